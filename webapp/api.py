@@ -3,8 +3,10 @@
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 
+from .edge.api import router as edge
 from .errors import EXPECTED, explain
 from .lookup.api import router as lookup
+from .telemetry.api import router as telemetry
 from .zones.api import router as zones
 
 api = NinjaAPI(
@@ -15,6 +17,8 @@ api = NinjaAPI(
 )
 api.add_router("", zones)
 api.add_router("", lookup)
+api.add_router("", edge)
+api.add_router("telemetry", telemetry)
 
 
 def reply_with_cause(request: HttpRequest, error: object) -> HttpResponse:

@@ -14,6 +14,7 @@ DOMAIN = setting("DOMAIN", "pq.example.")
 URL = setting("URL")
 RESOLVER = setting("RESOLVER_ADDRESS")
 SERVERS = {name: setting(f"{name.upper()}_ADDRESS") for name in ("root", "parent", "children")}
+LOOKUP_SOURCE = setting("LOOKUP_SOURCE")
 CHECK_SECONDS = int(setting("CHECK_SECONDS", "120"))
 LOOKUPS_PER_MINUTE = int(setting("LOOKUPS_PER_MINUTE", "1200"))
 BROKER_URL = setting("REDIS_URL")
@@ -29,6 +30,8 @@ INSTALLED_APPS = [
     "webapp.zones",
     "webapp.lookup",
     "webapp.maintainers",
+    "webapp.edge",
+    "webapp.telemetry",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

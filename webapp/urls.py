@@ -2,11 +2,20 @@ from django.urls import path
 
 from .api import api
 from .lookup import pages as lookup
+from .telemetry import pages as telemetry
+from .telemetry.metrics import metrics
 from .zones import pages as zones
 
 urlpatterns = [
     path("", zones.front, name="front"),
     path("algorithms/<slug:name>", zones.algorithm, name="algorithm"),
+    path("zones/<str:slug>", zones.zone, name="zone"),
+    path("zones/<str:slug>/file", zones.zone_file, name="zone-file"),
+    path("telemetry", telemetry.charts, name="telemetry"),
+    path("live", telemetry.start_watching, name="start-watching"),
+    path("live/<str:label>", telemetry.watch, name="live"),
+    path("privacy", telemetry.privacy, name="privacy"),
+    path("metrics", metrics, name="metrics"),
     path("lookup", lookup.form, name="lookup"),
     path("api/v1/", api.urls),
 ]

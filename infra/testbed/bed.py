@@ -4,6 +4,8 @@ import ipaddress
 import json
 import os
 import secrets
+import socket
+from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +18,7 @@ SERVERS = ("root", "parent", "children")
 DEFAULTS = {
     "NETWORK": "127.53.0",
     "WEB_PORT": "8053",
+    "IPV6_PORT": "5303",
     "ROOT_ALGORITHM": "p256",
     "PARENT_ALGORITHM": "p256",
     "SIGNATURE_DAYS": "14",
@@ -24,13 +27,27 @@ DEFAULTS = {
 }
 RANGES = {
     "WEB_PORT": range(1024, 65536),
+    "IPV6_PORT": range(1024, 65535),
     "SIGNATURE_DAYS": range(2, 366),
     "CHECK_SECONDS": range(10, 3601),
     "LOOKUPS_PER_MINUTE": range(1, 1_000_001),
 }
-HOSTS = {"root": 1, "parent": 2, "children": 3, "resolver": 10, "storage": 20}
-SECRETS = (*SERVERS, "postgres", "signer", "webapp", "redis", "api", "django", "vault", "token")
-DNS_PORT, API_PORT, POSTGRES_PORT, REDIS_PORT = 53, 5381, 5453, 6353
+HOSTS = {
+    "root": 1,
+    "parent": 2,
+    "children": 3,
+    "resolver": 10,
+    "storage": 20,
+    "check": 21,
+    "lookup": 22,
+    "bench": 23,
+    "edge": 24,
+}
+ROLES = (*SERVERS, "signer", "webapp", "edge", "grafana")
+SECRETS = (*ROLES, "postgres", "redis", "api", "django", "vault", "token", "cookie")
+DNS_PORT, BACKEND_PORT, API_PORT, POSTGRES_PORT, REDIS_PORT = 53, 5380, 5381, 5453, 6353
+# IPv6 has a single loopback address, so there each server has a port of its own.
+OVER_IPV6 = ("children", "resolver")
 # A Unix socket's path holds 107 bytes, and the longest of ours adds 45 to the folder's.
 MAX_FOLDER_BYTES = 60
 
@@ -75,7 +92,8 @@ class Bed:
 
     @cached_property
     def secrets(self) -> dict[str, str]:
-        return self._load("secrets.json")
+        # Data of an earlier release lacks some until the next `up`.
+        return defaultdict(str, self._load("secrets.json"))
 
     @property
     def url(self) -> str:
@@ -83,6 +101,13 @@ class Bed:
 
     def address(self, host: str) -> str:
         return f"{self.settings['NETWORK']}.{HOSTS[host]}"
+
+    def public(self, server: str) -> list[tuple[str, int]]:
+        """Where the edge listens for a server."""
+        places = [(self.address(server), DNS_PORT)]
+        if server in OVER_IPV6 and _has_ipv6():
+            places.append(("::1", int(self.settings["IPV6_PORT"]) + OVER_IPV6.index(server)))
+        return places
 
     def _load(self, name: str) -> dict[str, str]:
         path = self.folder / name
@@ -99,6 +124,14 @@ class Bed:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(self.folder / name)
+
+
+def _has_ipv6() -> bool:
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
 
 
 def _check(settings: dict[str, str]) -> None:

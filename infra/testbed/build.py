@@ -1,4 +1,4 @@
-"""Builds all that a test bed runs: both forks, the Rust libraries and the Python environment."""
+"""Builds all that a test bed runs: both forks, the Rust parts and the Python environment."""
 
 import fcntl
 import filecmp
@@ -9,29 +9,35 @@ import sys
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from . import packages
+from . import packages, peers
 from .console import Step, cancelled, say
 from .forks import AUTH, RECURSOR
-from .paths import BUILD, CACHE, CARGO_TARGET, CHECKOUT, ENGINE, LOGS, PYTHON, VENV
+from .paths import BUILD, CACHE, CARGO_TARGET, CHECKOUT, EDGE, ENGINE, LOGS, PYTHON, VENV
 
 IMPORT_PATHS = [".", "lib/pqdns/python", "services/signer-worker", "infra"]
-CRATES = ["pqsig", "pqzone", "pdns-engine", "pqdns-native"]
+CRATES = ["pqsig", "pqzone", "pdns-engine", "pqdns-native", "pqdns-edge"]
 PRODUCTS = {
     "libpdns_engine.so": ENGINE,
+    "pqdns-edge": EDGE,
     "lib_native.so": CHECKOUT / "lib/pqdns/python/pqdns/_native.abi3.so",
 }
 
 
-def build_everything(*, for_tests: bool = False, full: bool = False) -> None:
+def build_everything(
+    *, for_tests: bool = False, full: bool = False, for_bench: bool = False
+) -> None:
     CACHE.mkdir(parents=True, exist_ok=True)
     BUILD.mkdir(exist_ok=True)
+    # Private, because the edge may be granted port 53.
+    EDGE.parent.mkdir(mode=0o700, exist_ok=True)
     with (CACHE / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             say("Waiting for another ./testbed to finish building ...")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        packages.install(for_tests=for_tests, full=full)
+        packages.install(for_tests=for_tests, full=full, for_bench=for_bench)
+        peers.unpack(peers.RESOLVERS + (peers.BENCHED if for_tests or for_bench else ()))
         os.environ["PATH"] = packages.search_path()
         if not (AUTH.home.exists() and RECURSOR.home.exists()):
             say("The first build takes about 15 minutes on two cores. Later ones reuse it.")
@@ -59,7 +65,7 @@ def cargo_environment() -> dict[str, str]:
 
 
 def _rust() -> None:
-    step, env = Step("Building the Rust libraries", LOGS / "cargo.log"), cargo_environment()
+    step, env = Step("Building the Rust parts", LOGS / "cargo.log"), cargo_environment()
     # Checkouts share the compiled dependencies. Cargo goes by file times, so it could take
     # another checkout's build of our own crates for this one's.
     marker = CARGO_TARGET / "checkout"

@@ -66,8 +66,9 @@ def test(arguments: list[str]) -> int:
 def run(bed: Bed, command: list[str]) -> NoReturn:
     if not command:
         raise StepFailed("say what to run, as in: ./testbed run pqdns algorithms")
-    if not PYTHON.exists():
-        build_everything()
+    is_bench = command[:3] == ["pqdns", "bench", "serve"]
+    if is_bench or not PYTHON.exists():
+        build_everything(for_bench=is_bench)
     _become(command, startup.user_environment(bed))
 
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from .bed import POSTGRES_PORT, SERVERS, Bed
+from .bed import POSTGRES_PORT, ROLES, Bed
 from .console import Step, StepFailed
 from .forks import AUTH
 from .paths import CHECKOUT, IS_ROOT
@@ -31,6 +31,8 @@ def server_command(bed: Bed) -> list[str | Path]:
         "listen_addresses": bed.address("storage"),
         "port": POSTGRES_PORT,
         "unix_socket_directories": "",
+        # Compiling a query takes longer than any of ours runs.
+        "jit": "off",
     }
     options = [f"--{name}={value}" for name, value in settings.items()]
     return [*AS_USER, program(bed, "postgres"), "-D", bed.folder / "postgres", *options]
@@ -70,10 +72,7 @@ def is_ready(bed: Bed) -> bool:
 
 
 def set_up_roles(bed: Bed, step: Step) -> None:
-    passwords = {
-        f"PQDNS_{role.upper()}_PASSWORD": bed.secrets[role]
-        for role in ("signer", "webapp", *SERVERS)
-    }
+    passwords = {f"PQDNS_{role.upper()}_PASSWORD": bed.secrets[role] for role in ROLES}
     schema = {"PQDNS_POWERDNS_SCHEMA": os.fspath(AUTH.home / "schema.pgsql.sql")}
     script = CHECKOUT / "services/postgres/setup.sql"
     command = [

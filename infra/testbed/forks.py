@@ -58,8 +58,7 @@ class Fork:
             step.run(["./configure", *flags], source, env)
             for arguments in self.recipe["make"]:
                 step.run(["make", f"-j{_jobs()}", *arguments], source, env)
-            # Private, because these programs may be granted port 53.
-            kept.mkdir(mode=0o700)
+            kept.mkdir()
             for path in self.recipe["keep"]:
                 shutil.copy(source / path, kept)
             kept.rename(home)

@@ -5,7 +5,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import tempfile
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,9 +19,11 @@ TO_BUILD = [
     *(f"libboost-{part}-dev" for part in BOOST.split()),
 ]
 TO_RUN = "bind9-dnsutils gettext-base iproute2 libcap2-bin postgresql redis-server".split()
-TO_TEST = "bind9-utils knot-dnssecutils ldnsutils".split()
-TO_TEST_FULLY = ["qemu-user"]
-# Test programs that are not installed on the machine itself.
+TO_BENCH = ["dnsperf"]
+# Knot Resolver cannot run from another folder, and its package starts no resolver.
+TO_TEST = [*TO_BENCH, *"bind9-utils knot-dnssecutils knot-resolver ldnsutils".split()]
+TO_TEST_FULLY = "nftables qemu-user tcpdump".split()
+# Programs that are not installed on the machine itself.
 TOOLS = CACHE / "tools"
 OPENSSL_WITH_PQ = (3, 5)
 
@@ -42,22 +43,25 @@ def as_root(command: Sequence[str | Path], purpose: str) -> list[str | Path]:
     return ["sudo", *command]
 
 
-def install(*, for_tests: bool = False, full: bool = False) -> None:
+def install(*, for_tests: bool = False, full: bool = False, for_bench: bool = False) -> None:
     if not shutil.which("apt-get"):
         raise StepFailed("./testbed installs its tools with apt-get, so it needs Debian or Ubuntu")
     wanted = TO_BUILD + TO_RUN + (TO_TEST if for_tests else []) + (TO_TEST_FULLY if full else [])
+    wanted += TO_BENCH if for_bench else []
     if for_tests and not (shutil.which("chromium") or shutil.which("chromium-browser")):
         wanted.append("chromium | chromium-browser")
-    _apt(_missing(wanted))
+    apt(_missing(wanted))
     _install_rust(for_tests)
     if for_tests:
-        _unpack_unbound()
         _fetch_openssl()
 
 
 def search_path() -> str:
-    """The user's PATH, with our test programs first and the system's folders last."""
-    first = [TOOLS / "openssl/bin", TOOLS / "unbound/usr/sbin"]
+    """The user's PATH, with the programs of the cache first and the system's folders last."""
+    first = [
+        TOOLS / "openssl/bin",
+        *(TOOLS / f"{name}/usr/sbin" for name in ("unbound", "bind9", "knot")),
+    ]
     last = [Path.home() / ".cargo/bin", "/usr/sbin", "/sbin"]
     return os.pathsep.join(map(str, [*first, os.environ["PATH"], *last]))
 
@@ -71,11 +75,14 @@ def _missing(packages: Sequence[str]) -> list[str]:
     return [name for name in packages if f"installed {name}" not in listed.splitlines()]
 
 
-def _apt(packages: Sequence[str]) -> None:
+def apt(packages: Sequence[str]) -> None:
     if not packages:
         return
     script = "apt-get update; apt-get satisfy -y --no-install-recommends --no-remove "
-    script += f'"{", ".join(packages)}"'
+    run_apt(f'{script}"{", ".join(packages)}"')
+
+
+def run_apt(script: str) -> None:
     command = as_root(
         ["env", "DEBIAN_FRONTEND=noninteractive", "sh", "-c", script], "to install packages"
     )
@@ -104,9 +111,9 @@ def _install_rust(with_linters: bool) -> None:
     if not shutil.which("rustup", path=search_path()):
         # Debian 12 has a current Rust under these names; later releases and Ubuntu have rustup.
         if _output("apt-cache", "show", "rustc-web"):
-            _apt(["rustc-web", "cargo-web", "rust-web-clippy", "rustfmt-web"])
+            apt(["rustc-web", "cargo-web", "rust-web-clippy", "rustfmt-web"])
         else:
-            _apt(["rustup"])
+            apt(["rustup"])
     if (rustup := shutil.which("rustup", path=search_path())) and not _version("cargo"):
         Step("Installing Rust", LOGS / "rust.log").run([rustup, "default", "stable"])
     if not is_ready():
@@ -114,18 +121,6 @@ def _install_rust(with_linters: bool) -> None:
             f"Rust {needed} or later is needed, with clippy and rustfmt for the tests. "
             "Run: rustup update stable && rustup component add clippy rustfmt"
         )
-
-
-def _unpack_unbound() -> None:
-    """Installing it would start a system resolver that talks to the real root."""
-    if shutil.which("unbound", path=search_path()):
-        return
-    _apt(re.findall(r"Depends: (lib\S+)", _output("apt-cache", "depends", "unbound")))
-    step = Step("Unpacking Unbound", LOGS / "unbound.log")
-    TOOLS.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        step.run(["apt-get", "download", "unbound"], Path(scratch))
-        step.run(["dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), TOOLS / "unbound"])
 
 
 def _fetch_openssl() -> None:

@@ -1,15 +1,17 @@
 """The services of a test bed: what each runs, where it listens, and which secrets it gets."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import database
-from .bed import API_PORT, DNS_PORT, DOMAIN, POSTGRES_PORT, REDIS_PORT, SERVERS, Bed
+from .bed import API_PORT, BACKEND_PORT, DOMAIN, POSTGRES_PORT, REDIS_PORT, SERVERS, Bed
 from .forks import AUTH, RECURSOR
-from .paths import CHECKOUT, ENGINE, VENV
+from .paths import CHECKOUT, EDGE, ENGINE, VENV
 
 LOOPBACK = "127.0.0.0/8"
+COOKIE_SECRET_DIGITS = 32
 
 
 @dataclass
@@ -17,9 +19,8 @@ class Service:
     name: str
     command: list[str | Path]
     environment: dict[str, str] = field(default_factory=dict)
-    address: str | None = None
-    # The first is the one that it serves on.
-    ports: tuple[int, ...] = ()
+    # Addresses and ports. The first is the one that it serves on.
+    sockets: Sequence[tuple[str, int]] = ()
     stop_signal: str = "TERM"
 
 
@@ -28,8 +29,8 @@ def storage(bed: Bed) -> list[Service]:
     redis = _prefixed(LISTEN=address, REDIS_PORT=REDIS_PORT, REDIS_PASSWORD=bed.secrets["redis"])
     return [
         # INT is PostgreSQL's fast shutdown; TERM would wait for every client.
-        Service("postgres", database.server_command(bed), {}, address, (POSTGRES_PORT,), "INT"),
-        Service("redis", [CHECKOUT / "services/redis/start"], redis, address, (REDIS_PORT,)),
+        Service("postgres", database.server_command(bed), {}, [(address, POSTGRES_PORT)], "INT"),
+        Service("redis", [CHECKOUT / "services/redis/start"], redis, [(address, REDIS_PORT)]),
     ]
 
 
@@ -38,13 +39,14 @@ def servers(bed: Bed) -> list[Service]:
         address = bed.address(name)
         shared = _prefixed(
             LISTEN=address,
+            PORT=BACKEND_PORT,
             ENGINE=ENGINE,
             TRUSTED=LOOPBACK,
             API_PORT=API_PORT,
             API_KEY=bed.secrets["api"],
         )
         start = CHECKOUT / "services" / service / "start"
-        return Service(name, [start], shared | own, address, (DNS_PORT, API_PORT))
+        return Service(name, [start], shared | own, [(address, BACKEND_PORT), (address, API_PORT)])
 
     recursor = _prefixed(
         ROOT_HINTS=bed.root_hints,
@@ -57,8 +59,38 @@ def servers(bed: Bed) -> list[Service]:
     return [
         *(powerdns(name, "auth", _database(bed, f"pdns_{name}", name)) for name in SERVERS),
         powerdns("resolver", "recursor", recursor),
-        Service("web", [CHECKOUT / "webapp/start"], web, "127.0.0.1", (port,)),
+        _edge(bed),
+        Service("web", [CHECKOUT / "webapp/start"], web, [("127.0.0.1", port)]),
     ]
+
+
+def _edge(bed: Bed) -> Service:
+    fronts = {name: bed.public(name) for name in ("children", "parent", "root", "resolver")}
+    environment = _database(bed, "edge", "edge") | _prefixed(
+        **_sources(bed),
+        EDGE_NAME="local",
+        LISTEN=bed.address("edge"),
+        API_PORT=API_PORT,
+        API_KEY=bed.secrets["api"],
+        COOKIE_SECRET=bed.secrets["cookie"][:COOKIE_SECRET_DIGITS],
+        LISTED=["127.0.0.1", "::1"],
+    )
+    # Python writes a list of strings as TOML reads one.
+    for name, places in fronts.items():
+        listen = [with_port(*place) for place in places]
+        backend = with_port(bed.address(name), BACKEND_PORT)
+        environment |= _prefixed(
+            **{f"{name.upper()}_LISTEN": listen, f"{name.upper()}_BACKEND": backend}
+        )
+    sockets = [
+        *(place for places in fronts.values() for place in places),
+        (bed.address("edge"), API_PORT),
+    ]
+    return Service("edge", [CHECKOUT / "services/edge/start"], environment, sockets)
+
+
+def with_port(address: str, port: int) -> str:
+    return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
 
 
 def workers(bed: Bed) -> list[Service]:
@@ -76,7 +108,7 @@ def all_services(bed: Bed) -> list[Service]:
 
 def base_environment() -> dict[str, str]:
     """Services get nothing else of the user's environment."""
-    folders = [VENV / "bin", AUTH.home, RECURSOR.home, "/usr/bin", "/bin"]
+    folders = [VENV / "bin", AUTH.home, RECURSOR.home, EDGE.parent, "/usr/bin", "/bin"]
     return {"PATH": os.pathsep.join(map(str, folders)), "LANG": "C.UTF-8"}
 
 
@@ -86,15 +118,26 @@ def signer_environment(bed: Bed) -> dict[str, str]:
 
 
 def _django(bed: Bed, role: str) -> dict[str, str]:
-    addresses = {f"{host.upper()}_ADDRESS": bed.address(host) for host in (*SERVERS, "resolver")}
+    addresses = {
+        f"{host.upper()}_ADDRESS": bed.address(host) for host in (*SERVERS, "resolver", "edge")
+    }
     return _database(bed, role, role) | _prefixed(
         **bed.settings,
         **addresses,
+        **_sources(bed),
+        ROOT_HINTS=bed.root_hints,
+        TRUST_ANCHOR=bed.trust_anchor,
         DOMAIN=DOMAIN,
         URL=bed.url,
         SECRET_KEY=bed.secrets["django"],
         REDIS_URL=f"redis://:{bed.secrets['redis']}@{bed.address('storage')}:{REDIS_PORT}/0",
     )
+
+
+def _sources(bed: Bed) -> dict[str, str]:
+    """Where the test bed's own queries come from, so that the edge can count them apart."""
+    hosts = {"RECURSOR": "resolver", "CHECK": "check", "LOOKUP": "lookup", "BENCH": "bench"}
+    return {f"{name}_SOURCE": bed.address(host) for name, host in hosts.items()}
 
 
 def _database(bed: Bed, role: str, secret: str) -> dict[str, str]:

@@ -11,7 +11,8 @@ from . import database, ports, services, status, supervisor
 from .bed import DOMAIN, Bed
 from .console import Step, StepFailed, say, tail
 from .forks import AUTH, RECURSOR
-from .paths import ENGINE, PYTHON, VENV
+from .packages import TOOLS, search_path
+from .paths import EDGE, ENGINE, PYTHON, VENV
 
 START_SECONDS = 60
 # Without one more zone done in this time, the worker is taken to be stuck.
@@ -25,7 +26,7 @@ def start(bed: Bed) -> list[str]:
         say("Stopped the running test bed, to start it afresh.")
     everything = services.all_services(bed)
     ports.check_free(everything)
-    ports.grant_dns_port([AUTH.home / "pdns_server", RECURSOR.home / "pdns_recursor"])
+    ports.grant_dns_port(EDGE)
     database.create(bed)
     _write_wrappers(bed)
     try:
@@ -44,18 +45,24 @@ def manage_command(bed: Bed, *arguments: str) -> tuple[list[str], dict[str, str]
         "-m",
         "django",
         *arguments,
-    ], os.environ | services.signer_environment(bed)
+    ], os.environ | services.signer_environment(bed) | {"PATH": search_path()}
 
 
 def user_environment(bed: Bed) -> dict[str, str]:
     """For `./testbed run`."""
-    folders = [bed.folder / "bin", VENV / "bin", AUTH.home, RECURSOR.home, os.environ["PATH"]]
+    folders = [bed.folder / "bin", VENV / "bin", AUTH.home, RECURSOR.home, search_path()]
     environment = os.environ | {
         "PATH": os.pathsep.join(map(str, folders)),
         "PQDNS_ENGINE": str(ENGINE),
     }
     if supervisor.processes(bed):
         environment |= {"PQDNS_URL": bed.url, "PQDNS_TOKEN": bed.secrets["token"]}
+        environment |= {
+            "PQDNS_AUTH": bed.address("children"),
+            "PQDNS_AUTH_CONFIG": str(bed.run / "children/pdns.conf"),
+            "PQDNS_BENCH_SOURCE": bed.address("bench"),
+            "PQDNS_STOCK_POWERDNS": str(TOOLS / "pdns-server"),
+        }
         environment["no_proxy"] = ",".join(filter(None, (os.environ.get("no_proxy"), "127.0.0.1")))
     return environment
 
@@ -70,6 +77,7 @@ def what_to_try(bed: Bed) -> str:
     lines = "\n".join(f"    {command:<54}# {effect}" for command, effect in tries.items())
     return (
         f"\nThe test bed is up: {bed.url}\n\n{lines}\n\n"
+        "For charts of what real resolvers do with these zones, run ./testbed manage traffic\n"
         f"To join it with your own resolver, use {bed.root_hints} and {bed.trust_anchor}."
     )
 

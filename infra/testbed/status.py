@@ -6,7 +6,7 @@ import urllib.request
 from typing import Any
 
 from . import supervisor
-from .bed import DNS_PORT, DOMAIN, Bed
+from .bed import DOMAIN, Bed
 from .services import Service, all_services
 
 TIMEOUT_SECONDS = 5
@@ -16,8 +16,8 @@ NOT_CHECKED = "It has not been checked lately."
 
 def is_listening(service: Service) -> bool:
     try:
-        for port in service.ports:
-            socket.create_connection((service.address, port), TIMEOUT_SECONDS).close()
+        for place in service.sockets:
+            socket.create_connection(place, TIMEOUT_SECONDS).close()
     except OSError:
         return False
     return True
@@ -40,13 +40,14 @@ def gather(bed: Bed) -> dict[str, Any]:
     services = []
     for service in all_services(bed) if bed.secrets else []:
         pid = processes.get(service.name, {}).get("pid") or None
+        address, port = service.sockets[0] if service.sockets else (None, None)
         services.append(
             {
                 "name": service.name,
                 "up": bool(pid) and is_listening(service),
                 "pid": pid,
-                "address": service.address,
-                "port": next(iter(service.ports), None),
+                "address": address,
+                "port": port,
             }
         )
     zones = fetch_zones(bed) if processes else []
@@ -56,8 +57,8 @@ def gather(bed: Bed) -> dict[str, Any]:
         "healthy": is_up and bool(zones) and all(zone["health"] == "healthy" for zone in zones),
         "domain": DOMAIN,
         "web": bed.url,
-        "auth": {"address": bed.address("children"), "port": DNS_PORT},
-        "resolver": {"address": bed.address("resolver"), "port": DNS_PORT},
+        "auth": _public(bed, "children"),
+        "resolver": _public(bed, "resolver"),
         "root_hints": str(bed.root_hints),
         "trust_anchor": str(bed.trust_anchor),
         "data": str(bed.folder),
@@ -65,6 +66,11 @@ def gather(bed: Bed) -> dict[str, Any]:
         "parents": [zone for zone in zones if zone["name"] in (".", DOMAIN)],
         "zones": [zone for zone in zones if zone["name"] not in (".", DOMAIN)],
     }
+
+
+def _public(bed: Bed, server: str) -> dict[str, Any]:
+    ipv4, *ipv6 = ({"address": address, "port": port} for address, port in bed.public(server))
+    return {**ipv4, "ipv6": next(iter(ipv6), None)}
 
 
 def describe(bed: Bed, status: dict[str, Any]) -> str:

@@ -1,4 +1,12 @@
--- All that the webapp's role may touch. Run after the migrations; a new table starts closed.
+-- All that the other roles may touch. Run after the migrations; a new table starts closed.
 REVOKE ALL ON ALL TABLES IN SCHEMA public FROM webapp;
-GRANT SELECT ON zones_zone, maintainers_token, auth_user TO webapp;
-GRANT SELECT, INSERT, UPDATE, DELETE ON lookup_listedresolver TO webapp;
+GRANT SELECT ON zones_zone, zones_zonefile, maintainers_token, auth_user, telemetry_exchange TO webapp;
+GRANT SELECT, INSERT, UPDATE, DELETE ON lookup_listedresolver, edge_listedaddress TO webapp;
+
+GRANT USAGE ON SCHEMA findings TO webapp, grafana;
+GRANT SELECT ON ALL TABLES IN SCHEMA findings TO webapp, grafana;
+
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA edge FROM PUBLIC;
+GRANT USAGE ON SCHEMA edge TO edge;
+GRANT SELECT ON ALL TABLES IN SCHEMA edge TO edge;
+GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA edge TO edge;

@@ -69,7 +69,7 @@ def answer(options: Options) -> Result:
             for z in zones
             if question.rdtype != dns.rdatatype.DS or z.name != str(question.name).lower()
         ]
-        server = Server(settings.SERVERS[holders[0].server if holders else "root"])
+        server = _ours(settings.SERVERS[holders[0].server if holders else "root"])
 
     if options.compare and not (zones and zones[0].is_test_zone and zones[0].algorithm):
         raise InputError(
@@ -81,11 +81,15 @@ def answer(options: Options) -> Result:
     return Result(**vars(found), comparison=comparison)
 
 
+def _ours(address: str) -> Server:
+    return Server(address, source=settings.LOOKUP_SOURCE)
+
+
 def _listed(wanted: str) -> Server:
     listed = resolvers()
     for name, server in listed.items():
         if (wanted.strip().lower() or OUR_RESOLVER) in (name.lower(), server):
-            return Server.from_text(server)
+            return _ours(server) if name == OUR_RESOLVER else Server.from_text(server)
     raise InputError(f"{wanted[:80]!r} is not a listed resolver; choose from {', '.join(listed)}")
 
 

@@ -3,11 +3,9 @@ from datetime import datetime
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
-from ninja.errors import HttpError
 from ninja.responses import codes_4xx
 
 from pqdns import ALGORITHMS, Algorithm
-from pqdns.names import ascii_name
 
 from ..errors import Error
 from ..maintainers.auth import MAINTAINER
@@ -65,7 +63,5 @@ def zones(request: HttpRequest, with_parents: bool = False) -> QuerySet[Zone]:
     summary="Have a zone signed and published afresh",
 )
 def resign(request: HttpRequest, name: str) -> Status[None]:
-    if "\0" in name or not Zone.objects.filter(name=ascii_name(name)).exists():
-        raise HttpError(404, f"there is no zone {name!r}")
-    request_work("resign", ascii_name(name))
+    request_work("resign", Zone.named(name).name)
     return Status(202, None)

@@ -1,12 +1,17 @@
 from datetime import timedelta
-from typing import Literal
+from typing import Literal, Self
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
+from ninja.errors import HttpError
+
+from pqdns.names import ascii_name
 
 Health = Literal["healthy", "broken", "unknown"]
 MISSED_CHECKS_ALLOWED = 3
+# A browser would take a dot in a path for the folder itself.
+ROOT_SLUG = "root"
 
 
 class Zone(models.Model):
@@ -21,6 +26,7 @@ class Zone(models.Model):
     about = models.TextField()
     expect = models.CharField(max_length=16)
     expect_without_algorithm = models.CharField(max_length=16)
+    fragments = models.BooleanField(default=False)
 
     ds = models.JSONField(default=list)
     serial = models.BigIntegerField(null=True)
@@ -37,6 +43,17 @@ class Zone(models.Model):
     class Meta:
         ordering = ("position",)
 
+    @classmethod
+    def named(cls, typed: str) -> Self:
+        name = "." if typed == ROOT_SLUG else ascii_name(typed)
+        if "\0" in name or not (zone := cls.objects.filter(name=name).first()):
+            raise HttpError(404, f"there is no zone {typed[:255]!r}")
+        return zone
+
+    @property
+    def slug(self) -> str:
+        return self.name.rstrip(".") or ROOT_SLUG
+
     @property
     def problem(self) -> str:
         return " ".join(filter(None, (self.check_problem, self.publication_problem)))
@@ -52,3 +69,10 @@ class Zone(models.Model):
     @property
     def is_test_zone(self) -> bool:
         return self.server == "children"
+
+
+class ZoneFile(models.Model):
+    """The zone as last published. Apart from `Zone`, which is read far more often."""
+
+    zone = models.OneToOneField(Zone, primary_key=True, on_delete=models.CASCADE)
+    content = models.BinaryField()

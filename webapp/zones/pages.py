@@ -1,4 +1,4 @@
-"""The front page, and a page for each algorithm."""
+"""The front page, and a page for each algorithm and each zone."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
+from ninja.errors import HttpError
 
-from pqdns import ALGORITHMS, Algorithm
+from pqdns import ALGORITHMS, Algorithm, InputError
 from pqdns.lookup.exchange import SAFE_UDP_BYTES
 
-from .models import Health, Zone
+from ..telemetry.findings import Traffic, totals
+from ..telemetry.measures import Totals
+from .models import Health, Zone, ZoneFile
 
 
 @dataclass
@@ -88,3 +91,30 @@ def algorithm(request: HttpRequest, name: str) -> HttpResponse:
     standing = _standing(row, list(Zone.objects.filter(algorithm=row.name)))
     context = {"standing": standing, "algorithm": row, "resolver": settings.RESOLVER}
     return render(request, "zones/algorithm.html", context)
+
+
+def zone(request: HttpRequest, slug: str) -> HttpResponse:
+    found = _zone(slug)
+    context = {
+        "zone": found,
+        "server": settings.SERVERS[found.server],
+        "type": "TXT" if found.is_test_zone else "SOA",
+        "total": Totals(**totals(Traffic(), found.name)),
+    }
+    return render(request, "zones/zone.html", context)
+
+
+def zone_file(request: HttpRequest, slug: str) -> HttpResponse:
+    found = _zone(slug)
+    return HttpResponse(
+        get_object_or_404(ZoneFile, zone=found).content,
+        content_type="text/dns",
+        headers={"Content-Disposition": f'attachment; filename="{found.slug}.zone"'},
+    )
+
+
+def _zone(slug: str) -> Zone:
+    try:
+        return Zone.named(slug)
+    except (HttpError, InputError):
+        raise Http404 from None

@@ -32,6 +32,8 @@ class CheckedZone:
     # For a zone that PowerDNS signs itself.
     online_keys: Sequence[Key]
     expires_at: datetime | None
+    # For download. Where PowerDNS signs, it has the same keys but signatures of ours.
+    file: bytes
 
 
 def build(
@@ -65,9 +67,10 @@ def build(
     _check(plan, signed, declared, now)
 
     if plan.case.signed and not plan.case.online:
-        return CheckedZone(plan, signed, (), start + lifetime)
+        return CheckedZone(plan, signed, (), start + lifetime, records.to_text(signed))
     data = [record for record in signed if record.type not in SIGNING_TYPES]
-    return CheckedZone(plan, data, keys if plan.case.online else (), None)
+    file = records.to_text(signed if plan.case.signed else data)
+    return CheckedZone(plan, data, keys if plan.case.online else (), None, file)
 
 
 def _is_target(record: Record, flaw: Flaw, victim: Algorithm) -> bool:

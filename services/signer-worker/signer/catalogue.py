@@ -35,6 +35,7 @@ class Case(Data):
     partner: str | None = None
     nsec3: bool = False
     online: bool = False
+    fragments: bool = False
     flaw: Flaw | None = None
 
 

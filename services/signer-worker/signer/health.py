@@ -40,7 +40,8 @@ class Finding:
 
 
 def check(plan: Plan) -> Finding:
-    resolver, origin, finding = Server(settings.RESOLVER), dns.name.from_text(plan.name), Finding()
+    resolver = Server(settings.RESOLVER, source=settings.CHECK_SOURCE)
+    origin, finding = dns.name.from_text(plan.name), Finding()
     try:
         for probe in plan.probes:
             name, rdtype = (

@@ -55,9 +55,9 @@ def remove_zone(server: str, name: str) -> None:
 
 
 def flush(server: str, name: str) -> None:
-    """Makes the zone's server, and then our recursor, forget what they hold at and below a name."""
+    """Empties each cache at and below a name. The order stops one from refilling another."""
     query = urllib.parse.urlencode({"domain": name, "subtree": "true"})
-    for address in (settings.SERVERS[server], settings.RESOLVER):
+    for address in (settings.SERVERS[server], settings.EDGE, settings.RESOLVER):
         url = f"http://{address}:{settings.API_PORT}/api/v1/servers/localhost/cache/flush?{query}"
         request = urllib.request.Request(url, method="PUT", headers={"X-API-Key": settings.API_KEY})
         try:

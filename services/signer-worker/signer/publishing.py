@@ -6,7 +6,7 @@ from datetime import datetime
 from django.conf import settings
 from django.db import transaction
 
-from webapp.zones.models import Zone
+from webapp.zones.models import Zone, ZoneFile
 
 from . import powerdns, vault
 from .building import build
@@ -25,11 +25,20 @@ def sync_catalogue() -> None:
             case=plan.case_name,
             about=plan.case.about,
             expect=plan.case.expect,
+            fragments=plan.case.fragments,
             expect_without_algorithm=plan.case.without_algorithm,
         )
         for position, plan in enumerate(plans().values())
     ]
-    fields = ["position", "algorithm", "number", "about", "expect", "expect_without_algorithm"]
+    fields = [
+        "position",
+        "algorithm",
+        "number",
+        "about",
+        "expect",
+        "expect_without_algorithm",
+        "fragments",
+    ]
     with transaction.atomic():
         Zone.objects.bulk_create(
             described, update_conflicts=True, unique_fields=["name"], update_fields=fields
@@ -59,6 +68,7 @@ def publish(plan: Plan, now: datetime) -> None:
     fingerprint, ds = _fingerprint(plan), ds_records(plan)
     with transaction.atomic():
         powerdns.replace_zone(checked)
+        ZoneFile(zone=zone, content=checked.file).save()
         Zone.objects.filter(name=plan.name).update(
             serial=serial,
             ds=ds,

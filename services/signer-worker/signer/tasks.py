@@ -1,4 +1,4 @@
-"""The Celery application: a round over all zones, at start-up and then on a schedule."""
+"""The Celery application: a round over all zones, and chores, at start-up and on a schedule."""
 
 import os
 
@@ -6,12 +6,14 @@ import django
 from celery import Celery
 from celery.signals import worker_ready
 from django.conf import settings
+from django.db import connection
 from django.utils import timezone
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "signer.settings")
 # The modules below load Django's models.
 django.setup()
 
+from webapp.telemetry import retention
 from webapp.zones.models import Zone
 
 from . import publishing, upkeep
@@ -20,25 +22,24 @@ from .locks import locked
 
 # Long enough for a service that crashed to be back.
 RECHECK_SECONDS = 5
+INTERVALS = {"round": settings.CHECK_SECONDS, "tidy": 600, "restrain": 10}
 
 app = Celery("signer", broker=settings.BROKER_URL)
 app.conf.update(
     broker_connection_max_retries=None,
     task_ignore_result=True,
     beat_schedule={
-        "round": {
-            "task": "signer.round",
-            "schedule": settings.CHECK_SECONDS,
-            "options": {"expires": settings.CHECK_SECONDS},
-        }
+        task: {"task": f"signer.{task}", "schedule": seconds, "options": {"expires": seconds}}
+        for task, seconds in INTERVALS.items()
     },
 )
 
 
 @worker_ready.connect
-def start_a_round(**_: object) -> None:
-    """After a long stop, signatures may have expired already."""
+def catch_up(**_: object) -> None:
+    """After a long stop, signatures may have expired already, and telemetry be overdue."""
     make_round.delay()
+    tidy.delay()
 
 
 @app.task(name="signer.round")
@@ -77,3 +78,17 @@ def check(names: list[str], is_second_try: bool = False) -> None:
     failed = upkeep.check(names, record_failures=is_second_try)
     if failed and not is_second_try:
         check.apply_async((failed, True), countdown=RECHECK_SECONDS)
+
+
+@app.task(name="signer.tidy")
+def tidy() -> None:
+    with locked("tidy", wait=False) as is_ours:
+        if is_ours:
+            retention.tidy()
+
+
+@app.task(name="signer.restrain")
+def restrain() -> None:
+    """See services/postgres/viewers.sql."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT viewers.restrain()")

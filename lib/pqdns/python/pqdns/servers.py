@@ -11,6 +11,8 @@ DNS_PORT = 53
 class Server(NamedTuple):
     address: str
     port: int = DNS_PORT
+    # The address to ask it from; by default the system chooses.
+    source: str | None = None
 
     @classmethod
     def from_text(cls, text: str) -> Self:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from .._native import InputError
 from ..errors import NoAnswer
-from . import algorithms, keygen, lookup, sign, verify
+from . import algorithms, bench, keygen, lookup, sign, verify
 from .output import Exit, complain
 
-COMMANDS = (algorithms, keygen, sign, verify, lookup)
+COMMANDS = (algorithms, keygen, sign, verify, lookup, bench)
 INTERRUPTED = 130
 
 

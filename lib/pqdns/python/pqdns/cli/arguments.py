@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,15 +14,22 @@ def add_zone_file(parser: argparse.ArgumentParser) -> argparse.Action:
     """Gives the FILE argument."""
     parser.add_argument("-o", "--origin", required=True, help="the zone's name")
     parser.add_argument(
-        "--threads", metavar="N", type=thread_count, default=0, help="default: one for each core"
+        "--threads",
+        metavar="N",
+        type=count_up_to(MAX_THREADS),
+        default=0,
+        help="default: one for each core",
     )
     return parser.add_argument("file", metavar="FILE", type=Path, help="the zone file")
 
 
-def thread_count(text: str) -> int:
-    if not (text.isdecimal() and 1 <= int(text) <= MAX_THREADS):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {MAX_THREADS}")
-    return int(text)
+def count_up_to(most: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if not (text.isdecimal() and 1 <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {most}")
+        return int(text)
+
+    return count
 
 
 def moment(text: str) -> datetime:

@@ -84,7 +84,7 @@ class Reply:
 def ask(server: Server, question: Question) -> Reply:
     """Over UDP, and again over TCP if that answer is truncated."""
     query, started = question.to_message(), time.perf_counter()
-    where = (server.address, TIMEOUT_SECONDS, server.port)
+    where = (server.address, TIMEOUT_SECONDS, server.port, server.source)
     message, transport, truncated = None, "tcp" if question.tcp else "udp", False
     try:
         if transport == "udp":

@@ -7,6 +7,7 @@ from django.db import connection, transaction
 
 from webapp.maintainers.models import Token
 from webapp.settings import setting
+from webapp.telemetry.schema import views_set_aside
 
 from ... import catalogue, publishing
 
@@ -24,7 +25,8 @@ class Command(BaseCommand):
             catalogue.check_data()
         except (ValueError, OSError) as error:
             raise CommandError(error) from None
-        call_command("migrate", verbosity=0, skip_checks=True)
+        with views_set_aside():
+            call_command("migrate", verbosity=0, skip_checks=True)
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute((settings.CHECKOUT / "services/postgres/grants.sql").read_text())
         publishing.sync_catalogue()

@@ -1,0 +1,1 @@
+"""Grafana dashboards. `python -m dashboards` writes them to json/."""

@@ -1,0 +1,1 @@
+"""Benchmarks: pqdns and its peers, side by side in one run."""

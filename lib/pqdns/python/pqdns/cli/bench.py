@@ -1,0 +1,53 @@
+"""Measure pqdns side by side with its peers. Without a name, list the benchmarks."""
+
+import argparse
+import os
+
+from .arguments import count_up_to
+from .output import Exit, print_json, print_table
+
+BENCHMARKS = {"serve": "dnsperf against the edge, stock PowerDNS on PostgreSQL, and Knot"}
+MAX_SECONDS, MAX_ROUNDS, MAX_DELEGATIONS = 60, 15, 100_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", nargs="?", choices=BENCHMARKS, help=", ".join(BENCHMARKS))
+    add("-a", "--algorithm", action="append", help="default: p256, falcon512 and mldsa44")
+    for option, most, default, meaning in (
+        ("--seconds", MAX_SECONDS, 2, "of each run"),
+        ("--rounds", MAX_ROUNDS, 3, "runs of each load on each server, of which the median counts"),
+        ("--delegations", MAX_DELEGATIONS, 1500, "in each zone"),
+    ):
+        add(
+            option,
+            metavar="N",
+            type=count_up_to(most),
+            default=default,
+            help=f"{meaning}; default: {default}",
+        )
+    add("--url", default=os.environ.get("PQDNS_URL"), help="the test bed; default: $PQDNS_URL")
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    if not arguments.name:
+        if arguments.json:
+            print_json([{"name": name, "about": about} for name, about in BENCHMARKS.items()])
+        else:
+            print_table([("NAME", "WHAT IT MEASURES"), *BENCHMARKS.items()])
+        return Exit.GOOD
+
+    from ..bench import serve
+
+    options = serve.Options(
+        arguments.algorithm or serve.ALGORITHMS,
+        arguments.seconds,
+        arguments.rounds,
+        arguments.delegations,
+    )
+    report = serve.measure(arguments.url, options)
+    if arguments.json:
+        print_json(report)
+    else:
+        serve.print_report(report)
+    return Exit.GOOD if all(target["met"] for target in report["targets"]) else Exit.BAD

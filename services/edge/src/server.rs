@@ -1,0 +1,150 @@
+//! Starts every part, and stops on a signal.
+
+use std::net::IpAddr;
+use std::num::NonZeroUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, ensure};
+use arc_swap::ArcSwap;
+use foldhash::HashMap;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::runtime::{Builder, Handle};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::budget::Budget;
+use crate::clients::{Client, PUBLIC, Source};
+use crate::config::Config;
+use crate::connections::Connections;
+use crate::cookies::Cookies;
+use crate::database::Database;
+use crate::directory::{self, Directory};
+use crate::front::Front;
+use crate::telemetry::{self, Health, Names, Telemetry};
+use crate::upstream::Upstream;
+use crate::{control, tcp, udp};
+
+/// Open files beside the connections: listeners, and sockets to PowerDNS.
+const SPARE_FILES: usize = 1000;
+const FIRST_READ: Duration = Duration::from_secs(1);
+
+/// What all fronts share.
+pub struct Edge {
+    pub directory: ArcSwap<Directory>,
+    pub cookies: Cookies,
+    pub budget: Budget,
+    pub connections: Connections,
+    pub telemetry: Telemetry,
+    /// The addresses in the configuration, all of which count as listed.
+    known: HashMap<IpAddr, Source>,
+}
+
+impl Edge {
+    fn new(config: &Config) -> anyhow::Result<Self> {
+        let own = config.own.values().zip(PUBLIC + 1..);
+        let groups = [(&config.listed, PUBLIC)].into_iter().chain(own);
+        Ok(Self {
+            directory: ArcSwap::default(),
+            cookies: Cookies { secret: config.cookie_secret()? },
+            budget: Budget::new(config.network_bytes_per_second, config.total_bytes_per_second),
+            connections: Connections::new(config.max_connections.get()),
+            telemetry: Telemetry::default(),
+            known: groups.flat_map(|(all, source)| all.iter().map(move |&a| (a, source))).collect(),
+        })
+    }
+
+    pub fn client(&self, address: IpAddr, directory: &Directory) -> Client {
+        let source = self.known.get(&address).copied();
+        let listed = source.is_some() || directory.lists(address);
+        Client { address, source: source.unwrap_or(PUBLIC), listed }
+    }
+
+    fn health(&self, fronts: &[Front]) -> Health {
+        let sum = |figure: fn(&Upstream) -> u64| fronts.iter().map(|f| figure(&f.upstream)).sum();
+        let mut health = self.telemetry.health();
+        health.extend([
+            ("connections", self.connections.count() as u64),
+            ("cache_bytes", sum(|upstream| upstream.cache.as_ref().map_or(0, |c| c.bytes()))),
+            ("backend_queries", sum(|upstream| upstream.asked.load(Relaxed))),
+            ("backend_failures", sum(|upstream| upstream.failed.load(Relaxed))),
+        ]);
+        health
+    }
+}
+
+pub fn serve(config: Config) -> anyhow::Result<()> {
+    // These last as long as the process, and every thread reads them.
+    let config: &'static Config = Box::leak(config.into());
+    let edge: &'static Edge = Box::leak(Edge::new(config)?.into());
+    let fronts = config.fronts.iter().enumerate().map(|(number, (name, front))| Front {
+        edge,
+        name,
+        number,
+        recursive: front.recursive,
+        upstream: Upstream::new(front),
+    });
+    let fronts: &'static [Front] = fronts.collect::<Vec<_>>().leak();
+    let database = config.database.parse().context("database is not a connection string")?;
+    raise_file_limit(config.max_connections.get() + SPARE_FILES)?;
+
+    let threads = config.threads.map_or_else(thread::available_parallelism, Ok)?;
+    let runtime = Builder::new_multi_thread().worker_threads(threads.get()).enable_all().build()?;
+    // The database work below runs on this thread, and so apart from all that answers.
+    runtime.block_on(async {
+        let (mut terminate, mut interrupt) =
+            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let mut reader = Database::new(&database, "read the zones");
+        // Without the database the edge still answers, by the stricter rules.
+        let _ = tokio::time::timeout(FIRST_READ, directory::refresh(&edge.directory, &mut reader))
+            .await;
+        listen(config, fronts, threads)?;
+        let server = tiny_http::Server::http(config.control)
+            .map_err(|error| anyhow!("cannot listen on {}: {error}", config.control))?;
+        let health = move || edge.health(fronts);
+        thread::spawn(move || control::serve(server, &config.control_key, fronts, health));
+
+        let names = Names {
+            edge: &config.name,
+            servers: fronts.iter().map(|front| front.name).collect(),
+            sources: ["public"].into_iter().chain(config.own.keys().map(String::as_str)).collect(),
+        };
+        let stop = async {
+            tokio::select! {
+                _ = terminate.recv() => {}
+                _ = interrupt.recv() => {}
+                () = directory::keep_fresh(&edge.directory, reader) => {}
+            }
+        };
+        let writer = Database::new(&database, "store telemetry");
+        telemetry::deliver_until(stop, &edge.telemetry, names, health, writer).await;
+        Ok(())
+    })
+}
+
+fn listen(config: &Config, fronts: &'static [Front], threads: NonZeroUsize) -> anyhow::Result<()> {
+    for (front, front_config) in fronts.iter().zip(config.fronts.values()) {
+        for &address in &front_config.listen {
+            let failed = || format!("cannot listen on {address}");
+            // TCP first: it fails if another edge has the address, where UDP would share it.
+            tokio::spawn(tcp::serve(front, tcp::bind(address).with_context(failed)?));
+            for _ in 0..threads.get() {
+                let socket = Box::leak(udp::bind(address).with_context(failed)?.into());
+                let runtime = Handle::current();
+                thread::Builder::new()
+                    .name("udp".into())
+                    .spawn(|| udp::serve(front, socket, runtime))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn raise_file_limit(needed: usize) -> anyhow::Result<()> {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    ensure!(
+        maximum.is_none_or(|allowed| allowed >= needed as u64),
+        "max_connections needs {needed} open files; lower it, or raise `ulimit -Hn`"
+    );
+    Ok(setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })?)
+}

@@ -1,0 +1,86 @@
+import secrets
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.urls import reverse
+
+from pqdns import resolvers
+from pqdns.cli.output import print_table
+from pqdns.errors import NoAnswer
+from pqdns.lookup import Question, lookup
+from pqdns.servers import Server
+
+from ....settings import setting
+from ....zones.models import Zone
+
+VERDICTS = ("secure", "insecure", "bogus", "failed")
+LARGE_BUFFER = 4096
+MAX_ROUNDS = 100
+
+
+class Command(BaseCommand):
+    help = (
+        "Have each installed stock resolver ask every zone, so that the charts show real traffic."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--rounds", type=int, default=1, help="each starts with empty caches")
+
+    def handle(self, *_: Any, rounds: int, **__: Any) -> None:
+        if not 1 <= rounds <= MAX_ROUNDS:
+            raise CommandError(f"--rounds must be from 1 to {MAX_ROUNDS}")
+        if not (installed := resolvers.installed()):
+            raise CommandError("none of Unbound, BIND and Knot Resolver is installed")
+        zones = list(Zone.objects.filter(server="children"))
+        setups = [(None, zones), (LARGE_BUFFER, [zone for zone in zones if zone.fragments])]
+        runs = [(stock, *setup) for stock in installed for setup in setups]
+
+        def run(number: int) -> list[object]:
+            stock, buffer, asked = runs[number]
+            # Each is a network of its own, with its own budget and its own row of resolvers.
+            network = f"{settings.RESOLVER.rsplit('.', 2)[0]}.{200 + number}"
+            files = Path(setting("ROOT_HINTS")), Path(setting("TRUST_ANCHOR"))
+            verdicts: Counter[str] = Counter()
+            for _ in range(rounds):
+                with stock.running(resolvers.Setup(*files, f"{network}.1", buffer)) as server:
+                    verdicts.update(
+                        _verdict(server, *asks) for z in asked for asks in _questions(z)
+                    )
+            return [
+                stock.title,
+                buffer or "default",
+                f"{network}.0/24",
+                *(verdicts[v] for v in VERDICTS),
+            ]
+
+        self.stderr.write(
+            f"Asking {len(zones)} zones through {', '.join(s.title for s in installed)} ...", str
+        )
+        try:
+            with ThreadPoolExecutor(len(runs)) as pool:
+                rows = list(pool.map(run, range(len(runs))))
+        except NoAnswer as error:
+            raise CommandError(error) from None
+        print_table([["RESOLVER", "BUFFER", "NETWORK", *map(str.upper, VERDICTS)], *rows])
+        self.stdout.write(f"\nThe charts are at {settings.URL}{reverse('telemetry')}")
+
+
+def _questions(zone: Zone) -> list[tuple[str, str]]:
+    missing = f"{secrets.token_hex(4)}.{zone.name}"
+    return [(zone.name, "TXT"), (zone.name, "DNSKEY"), (missing, "A")]
+
+
+def _verdict(server: Server, name: str, rdtype: str) -> str:
+    try:
+        verdict = lookup(server, Question.from_text(name, rdtype, do=False), None).verdict
+        if verdict == "failed":
+            # Not every resolver says why, but only bogus data appears with checking off.
+            unchecked = lookup(server, Question.from_text(name, rdtype, do=False, cd=True), None)
+            return "failed" if unchecked.rcode == "SERVFAIL" else "bogus"
+    except NoAnswer:
+        return "failed"
+    return verdict
