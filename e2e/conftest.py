@@ -1,61 +1,44 @@
-import shutil
-import subprocess
-import tempfile
-from contextlib import contextmanager
-from pathlib import Path
-
 import pytest
+from playwright.sync_api import sync_playwright
 
-from .harness import SETTINGS, Harness, ask, eventually
+from pqdns import resolvers
+
+from .harness import SETTINGS, fresh_bed
+
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    with sync_playwright() as playwright:
+        path = program("chromium", "chromium-browser")
+        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+
+
+@pytest.fixture
+def page(bed, browser):
+    page, requested = browser.new_page(base_url=bed.url), []
+    page.on("request", lambda request: requested.append(request.url))
+    yield page
+    page.close()
+    assert all(url.startswith(bed.url) for url in requested)
 
 
 @pytest.fixture(scope="session")
 def bed():
-    # Not pytest's folder: PostgreSQL's user could not enter it.
-    harness = Harness(Path(tempfile.mkdtemp(prefix="pqdns-test-")))
-    try:
-        harness.up(**SETTINGS)
+    with fresh_bed() as harness:
         yield harness
-    finally:
-        harness.testbed("down")
-        shutil.rmtree(harness.folder)
 
 
-@pytest.fixture(scope="session")
-def unbound(bed, program, tmp_path_factory):
+@pytest.fixture(scope="module")
+def unbound(bed, program):
     """Stock Unbound, joined by nothing but the root hints and the trust anchor."""
-    status, address = bed.status(), f"{SETTINGS['NETWORK']}.30"
-    config = tmp_path_factory.mktemp("unbound") / "unbound.conf"
-    config.write_text(f"""
-        server:
-            interface: {address}@5300
-            outgoing-interface: {address}
-            do-ip6: no
-            do-not-query-localhost: no
-            root-hints: "{status["root_hints"]}"
-            trust-anchor-file: "{status["trust_anchor"]}"
-            username: ""
-            chroot: ""
-            pidfile: ""
-            directory: "{config.parent}"
-            use-syslog: no
-    """)
-    with running([program("unbound"), "-d", "-c", config], address, 5300):
-        yield address, 5300
-
-
-@contextmanager
-def running(command, address, port):
-    def answers():
-        assert process.poll() is None
-        try:
-            return ask(address, ".", "SOA", tcp=True, port=port)
-        except OSError:
-            return None
-
-    with subprocess.Popen(command) as process:
-        try:
-            eventually(answers)
-            yield
-        finally:
-            process.terminate()
+    program("unbound")
+    setup = resolvers.Setup(bed.bed.root_hints, bed.bed.trust_anchor, f"{SETTINGS['NETWORK']}.30")
+    with resolvers.UNBOUND.running(setup) as server:
+        yield server.address, server.port

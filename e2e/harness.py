@@ -2,12 +2,16 @@
 
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 import time
 import urllib.error
 import urllib.parse
 import urllib.request
+from collections import Counter
 from contextlib import contextmanager
+from pathlib import Path
 
 import dns.flags
 import dns.message
@@ -16,11 +20,19 @@ import dns.rcode
 import psycopg
 
 from testbed import supervisor
-from testbed.bed import POSTGRES_PORT, Bed
+from testbed.bed import API_PORT, POSTGRES_PORT, Bed
 from testbed.paths import CHECKOUT
 
 CHECK_SECONDS = 30
-SETTINGS = {"NETWORK": "127.54.0", "WEB_PORT": "8054", "CHECK_SECONDS": str(CHECK_SECONDS)}
+SETTINGS = {
+    "NETWORK": "127.54.0",
+    "WEB_PORT": "8054",
+    "IPV6_PORT": "5403",
+    "CHECK_SECONDS": str(CHECK_SECONDS),
+}
+
+
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def eventually(condition, seconds=3 * CHECK_SECONDS):
@@ -47,6 +59,18 @@ def security(answer):
         return "bogus"
     assert answer.rcode() in (dns.rcode.NOERROR, dns.rcode.NXDOMAIN)
     return "secure" if answer.flags & dns.flags.AD else "insecure"
+
+
+@contextmanager
+def fresh_bed():
+    # Not pytest's folder: PostgreSQL's user could not enter it.
+    harness = Harness(Path(tempfile.mkdtemp(prefix="pqdns-test-")))
+    try:
+        harness.up(**SETTINGS)
+        yield harness
+    finally:
+        harness.testbed("down")
+        shutil.rmtree(harness.folder)
 
 
 class Harness:
@@ -102,9 +126,8 @@ class Harness:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         data = json.dumps(body).encode() if body else None
         url = f"{self.url}{path}?{urllib.parse.urlencode(query)}"
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            reply = opener.open(
+            reply = DIRECT.open(
                 urllib.request.Request(url, data, headers, method=method), timeout=60
             )
         except urllib.error.HTTPError as refusal:
@@ -119,6 +142,17 @@ class Harness:
 
     def zone(self, name):
         return next(zone for zone in self.api("zones", with_parents=True) if zone["name"] == name)
+
+    def totals(self, **query):
+        counts = self.api("telemetry/summary", **query)
+        return Counter({name: count for name, count in counts.items() if isinstance(count, int)})
+
+    def edge_health(self):
+        url = f"http://{self.bed.address('edge')}:{API_PORT}/health"
+        with DIRECT.open(
+            urllib.request.Request(url, headers={"X-API-Key": self.bed.secrets["api"]})
+        ) as reply:
+            return json.load(reply)
 
     def resign(self, name):
         self.api(f"zones/{name}/resign", method="POST", token=self.token, status=202)

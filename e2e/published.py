@@ -9,6 +9,7 @@ CASES = {
     "valid": ("secure", "insecure"),
     "nsec3": ("secure", "insecure"),
     "live": ("secure", "insecure"),
+    "frag": ("secure", "insecure"),
     "badsig": ("bogus", "insecure"),
     "expired": ("bogus", "insecure"),
     "nosig": ("bogus", "insecure"),
@@ -51,7 +52,7 @@ class Zone(NamedTuple):
 
     @property
     def questions(self):
-        asked = BASIC + RICH if self.case in ("valid", "nsec3", "live", "dual") else BASIC
+        asked = BASIC + RICH if self.case in ("valid", "nsec3", "live", "frag", "dual") else BASIC
         return [(prefix + self.name, *rest) for prefix, *rest in asked]
 
 

@@ -4,6 +4,12 @@ import io
 import os
 import re
 
+import dns.edns
+import dns.message
+import dns.name
+import dns.rcode
+import dns.rdata
+import dns.rrset
 import pytest
 
 from pqdns import Key, generate_keys, sign_zone
@@ -37,7 +43,28 @@ a LOC \\# 16 00121613 80000000 80000000 00989680
 @ ZONEMD 0 1 1 00"""
 
 
+def exchanges():
+    """Each is a query's length, the query, and an answer to it."""
+    soa = dns.rrset.from_text("example.", 60, "IN", "SOA", "ns.example. mail.example. 1 2 3 4 5")
+    options = [
+        dns.edns.GenericOption(code, bytes(size)) for code, size in ((10, 24), (3, 0), (12, 3))
+    ]
+    for name in ("b.example.", "mail.example.", "z.example.", "x.b.example."):
+        for owner, after in (("a", "c.d"), ("a.a", "n"), ("y", "@"), ("@", "c")):
+            query = dns.message.make_query(name, "A", want_dnssec=True, options=options, id=1)
+            answer = dns.message.make_response(query)
+            answer.set_rcode(dns.rcode.NXDOMAIN)
+            nsec = dns.rdata.from_text("IN", "NSEC", f"{after} A", soa.name, relativize=False)
+            answer.authority = [
+                soa,
+                dns.rrset.from_rdata(dns.name.from_text(owner, soa.name), 60, nsec),
+            ]
+            yield bytes([len(query.to_wire())]) + query.to_wire() + answer.to_wire()
+
+
 def seeds(target):
+    if target == "messages":
+        return list(exchanges())
     if target == "keys":
         keys = (
             Key.generate("example.", name) for name in ("rsa1280", "p256", "ed448", "falcon512")

@@ -1,30 +1,7 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pqdns import ALGORITHMS
-
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-quic",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    with sync_playwright() as playwright:
-        path = program("chromium", "chromium-browser")
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
-
-
-@pytest.fixture
-def page(bed, browser):
-    page, requested = browser.new_page(base_url=bed.url), []
-    page.on("request", lambda request: requested.append(request.url))
-    yield page
-    page.close()
-    assert all(url.startswith(bed.url) for url in requested)
 
 
 def look_up(page, name, *switches):
@@ -99,7 +76,15 @@ def test_what_a_visitor_types_stays_text_and_stays_in_the_form(page):
 
 @pytest.mark.parametrize(
     "path",
-    ["/", "/algorithms/slhdsa-shake", "/lookup?name=uov-dual.pq.example&type=DNSKEY&compare=1"],
+    [
+        "/",
+        "/algorithms/slhdsa-shake",
+        "/zones/slhdsa-shake-dual-badclassic.pq.example",
+        "/privacy",
+        "/live",
+        "/telemetry?source=recursor",
+        "/lookup?name=uov-dual.pq.example&type=DNSKEY&compare=1",
+    ],
 )
 def test_a_page_fits_a_phone(page, path):
     page.set_viewport_size({"width": 360, "height": 740})

@@ -1,5 +1,6 @@
 """./testbed itself. These restart the shared test bed, and leave it healthy."""
 
+import json
 import os
 import re
 import shlex
@@ -24,6 +25,7 @@ SERVICES = [
     "parent",
     "children",
     "resolver",
+    "edge",
     "web",
     "worker",
     "scheduler",
@@ -51,7 +53,7 @@ def test_everything_listens_on_loopback_behind_a_secret(bed, run):
         if any(f"pid={pid}," in line for pid in pids)
     ]
     assert sockets
-    assert all(line.split()[4].startswith("127.") for line in sockets)
+    assert all(line.split()[4].startswith(("127.", "[::1]")) for line in sockets)
 
     storage = bed.bed.address("storage")
     with pytest.raises(psycopg.OperationalError, match="password"):
@@ -110,6 +112,28 @@ for name in (".", "pq.example.", {name!r}):
     bed.up()
     assert security(ask(bed.resolver, name, "TXT")) == "secure"
     assert identity(bed) == before
+
+
+@pytest.mark.full
+def test_data_from_before_the_edge_opens_whole(bed):
+    before = identity(bed)
+    bed.testbed("manage", "resolver", "kept", "127.0.0.1#5300")
+    supervisor.control(bed.bed).stopProcess("worker")
+    with bed.database() as database:
+        database.execute("DROP SCHEMA edge, findings CASCADE")
+        for app, migration in (("telemetry", "zero"), ("edge", "zero"), ("zones", "0001")):
+            bed.testbed("manage", "migrate", app, migration)
+        # As that release made it: without the case's `fragments`.
+        database.execute("UPDATE zones_zone SET fingerprint = md5(fingerprint)")
+    secrets = bed.folder / "secrets.json"
+    kept = {k: v for k, v in bed.bed.secrets.items() if k not in ("edge", "grafana", "cookie")}
+    secrets.write_text(json.dumps(kept))
+    assert re.search(r"children .* up", bed.testbed("status", status=1).stdout)
+
+    bed.up()
+    assert identity(bed) == before
+    assert bed.http("/zones/p256.pq.example/file")[0] == 200
+    bed.testbed("manage", "resolver", "kept", "--remove")
 
 
 def test_a_bad_setting_is_refused_before_anything_stops(bed):

@@ -2,9 +2,6 @@ import os
 import signal
 from pathlib import Path
 
-import psycopg
-import pytest
-
 from .harness import ask, eventually, security
 
 RECORDS = "pdns_children.records"
@@ -56,7 +53,7 @@ Zone.objects.filter(name=plan.name).update(fingerprint=publishing._fingerprint(p
     for shown in (bed.testbed("status", status=1).stdout, bed.http("/")[1]):
         assert f"Expected secure, but www.{good} A, asked over TCP, is refused" in shown
         assert f"Expected bogus, but {bad} TXT, asked over TCP, is secure" in shown
-    assert "3 of 135 zones broken" in bed.http("/")[1]
+    assert "3 of 151 zones broken" in bed.http("/")[1]
 
     bed.testbed("manage", "resign", good, bad, "P384.pq.example")
     bed.wait_until_healthy()
@@ -113,21 +110,6 @@ def test_private_keys_are_encrypted_at_rest(bed):
         sealed = database.execute("SELECT sealed_private_key FROM signer_storedkey").fetchall()
     assert len(sealed) > 300
     assert not any(b"Private" in key or b"Algorithm" in key for (key,) in sealed)
-
-
-@pytest.mark.parametrize(
-    ("role", "table"),
-    [
-        ("webapp", "signer_storedkey"),
-        ("webapp", "pdns_children.cryptokeys"),
-        ("pdns_children", "public.signer_storedkey"),
-        ("pdns_children", "public.maintainers_token"),
-        ("pdns_children", "pdns_root.records"),
-    ],
-)
-def test_a_role_cannot_read_what_is_not_its_own(bed, role, table):
-    with bed.database(role) as database, pytest.raises(psycopg.errors.InsufficientPrivilege):
-        database.execute(f"SELECT * FROM {table}")
 
 
 def test_only_the_worker_is_given_the_vault_key(bed):

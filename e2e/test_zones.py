@@ -94,7 +94,7 @@ def test_dnspython_judges_the_ml_dsa_zones_as_served(bed, zone):
     answers = [ask(bed.auth, name, rdtype) for name, rdtype, *_ in zone.questions]
     sections = [answer.answer + answer.authority for answer in answers]
     results = {validates(r, section) for section in sections for r in section if not r.covers}
-    assert results == {zone.case in ("valid", "nsec3", "live", "dual", "dual-badclassic")}
+    assert results == {zone.case in ("valid", "nsec3", "live", "frag", "dual", "dual-badclassic")}
 
 
 @every_zone

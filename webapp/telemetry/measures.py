@@ -48,7 +48,7 @@ CUTS = {
     "buffer": ("cut_by_buffer", "larger than the client’s buffer"),
     "limit": ("cut_by_limit", "over the zone’s limit for UDP"),
     "unproved": ("cut_as_unproved", "large, and no valid cookie"),
-    "budget": ("cut_by_budget", "the network’s bytes were used up"),
+    "budget": ("cut_by_budget", "over the network’s budget"),
     "busy": ("cut_as_busy", "the server was busy"),
     "any": ("cut_as_any", "the type was ANY"),
 }

@@ -26,6 +26,7 @@ EDGE_GAUGES = {
 EDGE_COUNTERS = {
     "backend_queries": "Queries passed on to PowerDNS.",
     "backend_failures": "Those that got no usable answer.",
+    "unread_datagrams": "Queries that the kernel dropped before the edge could read them.",
     "ignored_messages": "Messages that were no queries.",
     "unsent_replies": "UDP replies that the kernel would not take.",
     "evicted_connections": "Connections closed to make room, or for not reading.",

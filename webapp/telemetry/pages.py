@@ -15,7 +15,8 @@ from .findings import Selection
 from .overview import overview
 from .retention import KEPT
 
-EXAMPLE_ALGORITHM = "mldsa44"
+# Its answer from a wildcard is over 1232 bytes and under 4096.
+EXAMPLE_ALGORITHM = "falcon512"
 
 
 def charts(request: HttpRequest) -> HttpResponse:

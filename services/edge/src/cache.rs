@@ -11,7 +11,7 @@ use quick_cache::{Equivalent, Weighter};
 
 use crate::clock::Now;
 use crate::denials::Denials;
-use crate::wire::{Answer, Gap, Question, first_label, suffixes};
+use crate::wire::{Answer, Gap, Question, is_at_or_below, suffixes};
 
 /// A publication flushes the cache, so this only bounds how long an edit by hand goes unseen.
 const FRESH: Duration = Duration::from_secs(20);
@@ -28,7 +28,7 @@ pub enum Cached {
     Missing,
 }
 
-/// With a gap, it stands for each name in it whose first label is as long as the question's.
+/// With a gap, it stands for each child of the question's name in that gap.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key(Question, Option<Arc<Gap>>);
 
@@ -38,13 +38,6 @@ struct Exactly<'a>(&'a Question, Option<Arc<Gap>>);
 impl Equivalent<Key> for Exactly<'_> {
     fn equivalent(&self, key: &Key) -> bool {
         *self.0 == key.0 && self.1 == key.1
-    }
-}
-
-impl Key {
-    fn for_gap(question: &Question, gap: Arc<Gap>) -> Self {
-        let blank = &[0; 63][..first_label(question.name()).len()];
-        Self(question.with_first_label(blank), Some(gap))
     }
 }
 
@@ -95,12 +88,12 @@ impl Cache {
         Some(entry.answer.clone())
     }
 
-    pub fn put(&self, question: &Question, answer: Arc<Answer>, gap: Option<Gap>, now: Now) {
+    pub fn put(&self, question: &Question, answer: Arc<Answer>, now: Now) {
         self.remove(question);
-        let key = match gap.map(Arc::new) {
+        let key = match answer.gap() {
             Some(gap) => {
                 self.denials.write().add(question.name(), gap.clone());
-                Key::for_gap(question, gap)
+                Key(question.about_parent(), Some(gap.clone()))
             }
             None => Key(question.clone(), None),
         };
@@ -117,12 +110,10 @@ impl Cache {
 
     /// Forgets all at and below a name, and the denials that could cover it.
     pub fn flush(&self, top: &[u8]) {
-        let is_below = |name: &[u8]| suffixes(name).any(|suffix| suffix == top);
-        let is_beside = |name: &[u8]| suffixes(name).nth(1) == suffixes(top).nth(1);
-        self.denials.write().forget(is_below);
-        self.entries.retain(|Key(question, gap), _| {
-            !(is_below(question.name()) || gap.is_some() && is_beside(question.name()))
-        });
+        let is_affected =
+            |name: &[u8]| is_at_or_below(name, top) || Some(name) == suffixes(top).nth(1);
+        self.denials.write().forget(is_affected);
+        self.entries.retain(|Key(question, _), _| !is_affected(question.name()));
     }
 
     pub fn bytes(&self) -> u64 {
@@ -135,7 +126,8 @@ impl Cache {
     }
 
     fn gap_key(&self, question: &Question) -> Option<Key> {
-        Some(Key::for_gap(question, self.denials.read().find(question.name())?))
+        let gap = self.denials.read().find(question.name())?;
+        Some(Key(question.about_parent(), Some(gap)))
     }
 }
 

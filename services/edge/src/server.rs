@@ -1,6 +1,6 @@
 //! Starts every part, and stops on a signal.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, UdpSocket};
 use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, ensure};
 use arc_swap::ArcSwap;
 use foldhash::HashMap;
+use nix::libc;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
@@ -60,10 +61,11 @@ impl Edge {
         Client { address, source: source.unwrap_or(PUBLIC), listed }
     }
 
-    fn health(&self, fronts: &[Front]) -> Health {
+    fn health(&self, fronts: &[Front], sockets: &[&UdpSocket]) -> Health {
         let sum = |figure: fn(&Upstream) -> u64| fronts.iter().map(|f| figure(&f.upstream)).sum();
         let mut health = self.telemetry.health();
         health.extend([
+            ("unread_datagrams", sockets.iter().copied().map(udp::unread).sum()),
             ("connections", self.connections.count() as u64),
             ("cache_bytes", sum(|upstream| upstream.cache.as_ref().map_or(0, |c| c.bytes()))),
             ("backend_queries", sum(|upstream| upstream.asked.load(Relaxed))),
@@ -88,6 +90,7 @@ pub fn serve(config: Config) -> anyhow::Result<()> {
     let database = config.database.parse().context("database is not a connection string")?;
     raise_file_limit(config.max_connections.get() + SPARE_FILES)?;
 
+    schedule_for_batches();
     let threads = config.threads.map_or_else(thread::available_parallelism, Ok)?;
     let runtime = Builder::new_multi_thread().worker_threads(threads.get()).enable_all().build()?;
     // The database work below runs on this thread, and so apart from all that answers.
@@ -98,10 +101,10 @@ pub fn serve(config: Config) -> anyhow::Result<()> {
         // Without the database the edge still answers, by the stricter rules.
         let _ = tokio::time::timeout(FIRST_READ, directory::refresh(&edge.directory, &mut reader))
             .await;
-        listen(config, fronts, threads)?;
+        let sockets: &[_] = listen(config, fronts, threads)?.leak();
         let server = tiny_http::Server::http(config.control)
             .map_err(|error| anyhow!("cannot listen on {}: {error}", config.control))?;
-        let health = move || edge.health(fronts);
+        let health = move || edge.health(fronts, sockets);
         thread::spawn(move || control::serve(server, &config.control_key, fronts, health));
 
         let names = Names {
@@ -122,14 +125,20 @@ pub fn serve(config: Config) -> anyhow::Result<()> {
     })
 }
 
-fn listen(config: &Config, fronts: &'static [Front], threads: NonZeroUsize) -> anyhow::Result<()> {
+fn listen(
+    config: &Config,
+    fronts: &'static [Front],
+    threads: NonZeroUsize,
+) -> anyhow::Result<Vec<&'static UdpSocket>> {
+    let mut sockets = Vec::new();
     for (front, front_config) in fronts.iter().zip(config.fronts.values()) {
         for &address in &front_config.listen {
             let failed = || format!("cannot listen on {address}");
             // TCP first: it fails if another edge has the address, where UDP would share it.
             tokio::spawn(tcp::serve(front, tcp::bind(address).with_context(failed)?));
             for _ in 0..threads.get() {
-                let socket = Box::leak(udp::bind(address).with_context(failed)?.into());
+                let socket: &_ = Box::leak(udp::bind(address).with_context(failed)?.into());
+                sockets.push(socket);
                 let runtime = Handle::current();
                 thread::Builder::new()
                     .name("udp".into())
@@ -137,7 +146,7 @@ fn listen(config: &Config, fronts: &'static [Front], threads: NonZeroUsize) -> a
             }
         }
     }
-    Ok(())
+    Ok(sockets)
 }
 
 fn raise_file_limit(needed: usize) -> anyhow::Result<()> {
@@ -147,4 +156,11 @@ fn raise_file_limit(needed: usize) -> anyhow::Result<()> {
         "max_connections needs {needed} open files; lower it, or raise `ulimit -Hn`"
     );
     Ok(setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum })?)
+}
+
+/// A thread that wakes then waits for a free core instead of taking one, and so finds more
+/// queries for each system call. Threads inherit this. A sandbox may refuse it, at no other cost.
+fn schedule_for_batches() {
+    // SAFETY: all zeros is a valid `sched_param`, and the call only reads it.
+    unsafe { libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed()) };
 }

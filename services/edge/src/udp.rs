@@ -5,6 +5,7 @@ use std::net::{SocketAddr, UdpSocket};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 
+use nix::libc;
 use nix::sys::socket::{MsgFlags, MultiHeaders, SockaddrStorage, recvmmsg};
 use rustix::net::addr::SocketAddrArg;
 use rustix::net::sockopt::{self, Ipv4PathMtuDiscovery, Ipv6PathMtuDiscovery};
@@ -35,6 +36,23 @@ pub fn bind(address: SocketAddr) -> io::Result<UdpSocket> {
     }
     rustix::net::bind(&socket, &address)?;
     Ok(socket.into())
+}
+
+/// How many datagrams the kernel has dropped because the socket's buffer was full.
+pub fn unread(socket: &UdpSocket) -> u64 {
+    let mut figures = [0u32; libc::SK_MEMINFO_DROPS as usize + 1];
+    let (socket, mut length) = (socket.as_raw_fd(), size_of_val(&figures) as libc::socklen_t);
+    // SAFETY: the kernel writes at most `length` bytes, and `figures` has that many.
+    unsafe {
+        libc::getsockopt(
+            socket,
+            libc::SOL_SOCKET,
+            libc::SO_MEMINFO,
+            figures.as_mut_ptr().cast(),
+            &mut length,
+        )
+    };
+    figures[libc::SK_MEMINFO_DROPS as usize].into()
 }
 
 pub fn serve(front: &'static Front, socket: &'static UdpSocket, runtime: Handle) {

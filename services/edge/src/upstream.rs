@@ -15,7 +15,7 @@ use crate::backend::{self, Backend};
 use crate::cache::{Cache, Cached};
 use crate::clock::Now;
 use crate::config::FrontConfig;
-use crate::wire::{Answer, Gap, Question, suffixes};
+use crate::wire::{Answer, Question, is_at_or_below};
 
 /// How long a client waits for a new answer when there is an old one to give.
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -76,8 +76,7 @@ impl Upstream {
 
     /// Once this returns, no query that arrives gets an answer from before it.
     pub fn flush(&self, top: &[u8]) {
-        let is_below = |name: &[u8]| suffixes(name).any(|suffix| suffix == top);
-        self.flights.lock().retain(|question, _| !is_below(question.name()));
+        self.flights.lock().retain(|question, _| !is_at_or_below(question.name(), top));
         if let Some(cache) = &self.cache {
             cache.flush(top);
         }
@@ -97,7 +96,7 @@ impl Upstream {
     async fn fly(&self, question: Question, sender: watch::Sender<Option<Arc<Answer>>>, _: Turn) {
         let bytes = self.backend.ask(&question).await.unwrap_or_default();
         let answer = Answer::parse(&bytes, &question).map(Arc::new);
-        let gap = self.cache.as_ref().and_then(|_| Gap::around(&question, &bytes));
+
         self.asked.fetch_add(1, Relaxed);
         self.failed.fetch_add(answer.is_none().into(), Relaxed);
 
@@ -107,7 +106,7 @@ impl Upstream {
             flights.remove(&question);
             match (&self.cache, &answer) {
                 (Some(cache), Some(answer)) if answer.is_conclusive() => {
-                    cache.put(&question, answer.clone(), gap, Now::read());
+                    cache.put(&question, answer.clone(), Now::read());
                 }
                 (Some(cache), Some(answer)) if answer.rcode != OptRcode::SERVFAIL => {
                     cache.remove(&question);

@@ -17,7 +17,7 @@ SELECT name, seen_at > now() - interval '20 seconds' AS reporting, seen_at,
        to_timestamp(run / 1e6) AS started_at, figures.*
 FROM telemetry_edge, jsonb_to_record(health) AS figures(
     connections bigint, cache_bytes bigint, memory_bytes bigint, peak_memory_bytes bigint,
-    backend_queries bigint, backend_failures bigint,
+    backend_queries bigint, backend_failures bigint, unread_datagrams bigint,
     ignored_messages bigint, unsent_replies bigint, evicted_connections bigint, dropped_rows bigint
 );
 

@@ -1,18 +1,23 @@
 //! PowerDNS's answer, taken apart just enough to give it another OPT record.
 
+use std::sync::Arc;
+
 use domain::base::iana::OptRcode;
 use domain::base::{Header, HeaderCounts, Message};
 
-use super::{HEADER_BYTES, OPT_BYTES, Opt, Question};
+use super::pointers::Pointers;
+use super::{Gap, HEADER_BYTES, MAX_LABEL_BYTES, MAX_MESSAGE_BYTES, OPT_BYTES, Opt, Question};
 
 pub struct Answer {
     pub header: Header,
     pub rcode: OptRcode,
     /// Without the OPT record, like `records`.
     pub(super) counts: HeaderCounts,
-    /// All that follows the question. Its pointers hold only behind a name of the same length.
+    /// All that follows the question.
     pub(super) records: Box<[u8]>,
     pub(super) options: Box<[u8]>,
+    /// For a denial that holds for other names too.
+    pub(super) spans: Option<(Arc<Gap>, Pointers)>,
 }
 
 impl Answer {
@@ -24,18 +29,30 @@ impl Answer {
         if !header.qr() || counts.qdcount() != 1 || section != question.section() {
             return None;
         }
-        let (records, options, upper_rcode) = match Opt::find(message).ok()? {
-            // A record behind it could not move up without its pointers changing.
-            Some(opt) if opt.start + OPT_BYTES + opt.options.len() != bytes.len() => return None,
-            Some(opt) => {
-                counts.dec_arcount();
-                (&bytes[bytes.len() - rest.len()..opt.start], opt.options, opt.word >> 24)
-            }
-            None => (rest, &[][..], 0),
-        };
-        let rcode = (upper_rcode as u16) << 4 | u16::from(header.rcode().to_int());
+        // Our query had one. A record behind it could not move up without its pointers changing.
+        let opt = Opt::find(message).ok()??;
+        if opt.start + OPT_BYTES + opt.options.len() != bytes.len() {
+            return None;
+        }
+        counts.dec_arcount();
+        let (records, options) = (&bytes[bytes.len() - rest.len()..opt.start], opt.options);
+        let rcode = ((opt.word >> 24) as u16) << 4 | u16::from(header.rcode().to_int());
         let rcode = OptRcode::masked_from_int(rcode);
-        Some(Self { header, rcode, counts, records: records.into(), options: options.into() })
+        let spans = Gap::around(question, message)
+            .filter(|_| bytes.len() + MAX_LABEL_BYTES <= MAX_MESSAGE_BYTES)
+            .and_then(|gap| Some((gap.into(), Pointers::find(question, message)?)));
+        Some(Self {
+            header,
+            rcode,
+            counts,
+            records: records.into(),
+            options: options.into(),
+            spans,
+        })
+    }
+
+    pub fn gap(&self) -> Option<&Arc<Gap>> {
+        self.spans.as_ref().map(|(gap, _)| gap)
     }
 
     pub fn bytes(&self) -> usize {

@@ -5,10 +5,7 @@ use domain::base::iana::{Rcode, Rtype};
 use domain::base::name::{Name, ToName};
 use domain::rdata::Nsec;
 
-use super::{HEADER_BYTES, Question, first_label, for_each_record, suffixes};
-
-/// A compression pointer to the whole name of the question.
-const POINTER_TO_QUESTION: [u8; 2] = [0xc0, HEADER_BYTES as u8];
+use super::{Question, first_label, for_each_record, suffixes};
 
 /// The labels between which a name has no children. Neither end is in the gap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -20,22 +17,17 @@ pub struct Gap {
 
 impl Gap {
     /// Two missing names with one parent have one closest encloser, and so one wildcard proof.
-    /// If one NSEC record covers both, all records of their denials are the same (RFC 4035 §3.1.3.2).
-    pub fn around(question: &Question, answer: &[u8]) -> Option<Self> {
-        let message = Message::from_slice(answer).ok()?;
-        if message.header().rcode() != Rcode::NXDOMAIN || message.header_counts().ancount() > 0 {
+    /// If one NSEC record covers both, their denials hold the same records (RFC 4035 §3.1.3.2).
+    pub(super) fn around(question: &Question, answer: &Message<[u8]>) -> Option<Self> {
+        if answer.header().rcode() != Rcode::NXDOMAIN || answer.header_counts().ancount() > 0 {
             return None;
         }
-        let (name, parent) =
-            (Name::from_slice(question.name()).ok()?, suffixes(question.name()).nth(1)?);
-        let (mut gap, mut names_the_question) = (None, false);
-        for_each_record(message, |(record, place)| {
-            // The SOA's mailbox may be the very name that is missing. Signatures are never compressed.
-            let is_plain = matches!(record.rtype(), Rtype::RRSIG | Rtype::NSEC);
-            let end = if is_plain { place.end - usize::from(record.rdlen()) } else { place.end };
-            names_the_question |=
-                answer[place.start..end].windows(2).any(|w| w == POINTER_TO_QUESTION);
-            if let Some(nsec) = record.to_record::<Nsec<_, _>>()? {
+        let name = Name::from_slice(question.name()).ok()?;
+        let (parent, mut gap) = (suffixes(question.name()).nth(1)?, None);
+        for_each_record(answer, |(record, _)| {
+            if record.rtype() == Rtype::NSEC
+                && let Some(nsec) = record.to_record::<Nsec<_, _>>()?
+            {
                 let (owner, next) = (nsec.owner(), nsec.data().next_name());
                 let is_last = next.name_cmp(owner).is_le();
                 if owner.name_cmp(name).is_lt() && (is_last || next.name_cmp(name).is_gt()) {
@@ -48,7 +40,7 @@ impl Gap {
             Ok(())
         })
         .ok()?;
-        gap.filter(|gap| !names_the_question && gap.holds(first_label(question.name())))
+        gap.filter(|gap| gap.holds(first_label(question.name())))
     }
 
     pub fn holds(&self, label: &[u8]) -> bool {
@@ -62,7 +54,6 @@ impl Gap {
 /// The label just below `parent` on the way down to `name`, if that is the way.
 fn child_label(name: &impl ToName, parent: &[u8]) -> Option<Box<[u8]>> {
     let name: Name<Vec<u8>> = name.to_canonical_name();
-    let child =
-        suffixes(name.as_slice()).find(|&suffix| suffixes(suffix).nth(1) == Some(parent))?;
-    Some(first_label(child).into())
+    let is_child = |suffix: &&[u8]| suffixes(suffix).nth(1) == Some(parent);
+    Some(first_label(suffixes(name.as_slice()).find(is_child)?).into())
 }

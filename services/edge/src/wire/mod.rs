@@ -2,6 +2,7 @@
 
 mod answer;
 mod gap;
+mod pointers;
 mod query;
 mod reply;
 
@@ -18,6 +19,7 @@ pub use reply::Reply;
 
 pub const HEADER_BYTES: usize = 12;
 pub const MAX_MESSAGE_BYTES: usize = 65_535;
+const MAX_LABEL_BYTES: usize = 63;
 /// An OPT record without options.
 const OPT_BYTES: usize = 11;
 const DO_BIT: u32 = 0x8000;
@@ -27,6 +29,10 @@ pub fn suffixes(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::successors(Some(name), |name| {
         name.get(usize::from(*name.first()?) + 1..).filter(|rest| !rest.is_empty())
     })
+}
+
+pub fn is_at_or_below(name: &[u8], top: &[u8]) -> bool {
+    name.ends_with(top) && suffixes(name).any(|suffix| suffix.len() == top.len())
 }
 
 pub fn first_label(name: &[u8]) -> &[u8] {

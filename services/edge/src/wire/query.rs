@@ -5,7 +5,7 @@ use domain::base::opt::Cookie;
 use domain::base::{Header, Message, ToName};
 use domain::dep::octseq::Parser;
 
-use super::{DO_BIT, HEADER_BYTES, OPT_BYTES, Opt, for_each_record};
+use super::{DO_BIT, HEADER_BYTES, OPT_BYTES, Opt, for_each_record, suffixes};
 
 /// These concern one hop, or would tell PowerDNS who is asking.
 const NOT_PASSED_ON: [OptionCode; 3] =
@@ -17,6 +17,7 @@ const TYPE_AND_CLASS_BYTES: usize = 4;
 pub struct Edns {
     pub buffer: u16,
     pub dnssec_ok: bool,
+    version: u8,
     pub cookie: Option<Cookie>,
 }
 
@@ -51,11 +52,11 @@ impl Question {
         &self.message[HEADER_BYTES..self.name_end + TYPE_AND_CLASS_BYTES]
     }
 
-    /// The same question about a name with another first label of the same length.
-    pub fn with_first_label(&self, label: &[u8]) -> Self {
-        let mut changed = self.clone();
-        changed.message[HEADER_BYTES + 1..][..label.len()].copy_from_slice(label);
-        changed
+    /// The same question about the name's parent. The root's is itself.
+    pub fn about_parent(&self) -> Self {
+        let parent = suffixes(self.name()).nth(1).unwrap_or(self.name());
+        let message = [&self.message[..HEADER_BYTES], parent, &self.message[self.name_end..]];
+        Self { message: message.concat(), name_end: HEADER_BYTES + parent.len() }
     }
 }
 
@@ -120,9 +121,11 @@ impl Query {
     /// Gives the options to pass on.
     fn read_edns(&mut self, opt: &Opt) -> Result<Vec<u8>, OptRcode> {
         let dnssec_ok = opt.word & DO_BIT != 0;
-        let edns = self.edns.insert(Edns { buffer: opt.buffer, dnssec_ok, cookie: None });
-        if opt.word.to_be_bytes()[1] != 0 {
-            return Err(OptRcode::BADVERS);
+        let [_, version, ..] = opt.word.to_be_bytes();
+        let edns = self.edns.insert(Edns { buffer: opt.buffer, dnssec_ok, version, cookie: None });
+        if version != 0 {
+            // Its options could mean anything. PowerDNS will say BADVERS.
+            return Ok(Vec::new());
         }
         let (mut rest, mut passed_on) = (opt.options, Vec::new());
         while let Some((head, tail)) = rest.split_first_chunk::<4>() {
@@ -159,7 +162,8 @@ impl Query {
         let name_end = message.len() - TYPE_AND_CLASS_BYTES;
         // No length byte is a capital: a label has at most 63 bytes.
         message[HEADER_BYTES..name_end].make_ascii_lowercase();
-        let word = if self.dnssec_ok() { DO_BIT } else { 0 };
+        let version = self.edns.as_ref().map_or(0, |edns| edns.version);
+        let word = u32::from(version) << 16 | if self.dnssec_ok() { DO_BIT } else { 0 };
         Opt::write_head(&mut message, u16::MAX, word, options.len());
         message.extend(options);
         Question { message, name_end }

@@ -55,6 +55,10 @@ impl<'a> Reply<'a> {
         for part in [header.as_slice(), counts.as_slice(), &self.query.spelt, self.records()] {
             out.extend_from_slice(part);
         }
+        if let Some((_, pointers)) = self.content.and_then(|answer| answer.spans.as_ref()) {
+            let first_record = out.len() - self.records().len();
+            pointers.adjust(&mut out[first_record..], &self.query.spelt);
+        }
         if let Some(edns) = &self.query.edns {
             let word = u32::from(self.rcode.ext()) << 24 | if edns.dnssec_ok { DO_BIT } else { 0 };
             Opt::write_head(out, SAFE_BYTES, word, self.option_bytes());

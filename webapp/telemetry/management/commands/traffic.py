@@ -1,4 +1,6 @@
+import random
 import secrets
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,6 +22,8 @@ from ....zones.models import Zone
 VERDICTS = ("secure", "insecure", "bogus", "failed")
 LARGE_BUFFER = 4096
 MAX_ROUNDS = 100
+# Any faster, and the charts would show the edge's byte budget instead of the algorithms.
+SECONDS_FOR_A_ZONE = 0.2
 
 
 class Command(BaseCommand):
@@ -47,9 +51,9 @@ class Command(BaseCommand):
             verdicts: Counter[str] = Counter()
             for _ in range(rounds):
                 with stock.running(resolvers.Setup(*files, f"{network}.1", buffer)) as server:
-                    verdicts.update(
-                        _verdict(server, *asks) for z in asked for asks in _questions(z)
-                    )
+                    for zone in random.sample(asked, len(asked)):
+                        verdicts.update(_verdict(server, *asks) for asks in _questions(zone))
+                        time.sleep(SECONDS_FOR_A_ZONE)
             return [
                 stock.title,
                 buffer or "default",
@@ -57,16 +61,18 @@ class Command(BaseCommand):
                 *(verdicts[v] for v in VERDICTS),
             ]
 
-        self.stderr.write(
-            f"Asking {len(zones)} zones through {', '.join(s.title for s in installed)} ...", str
+        self.stdout.write(
+            f"Asking {len(zones)} zones through {', '.join(stock.title for stock in installed)}, "
+            f"for about {rounds * len(zones) * SECONDS_FOR_A_ZONE:.0f} seconds.\n"
+            f"The charts fill at {settings.URL}{reverse('telemetry')}\n\n"
         )
+        self.stdout.flush()
         try:
             with ThreadPoolExecutor(len(runs)) as pool:
                 rows = list(pool.map(run, range(len(runs))))
         except NoAnswer as error:
             raise CommandError(error) from None
         print_table([["RESOLVER", "BUFFER", "NETWORK", *map(str.upper, VERDICTS)], *rows])
-        self.stdout.write(f"\nThe charts are at {settings.URL}{reverse('telemetry')}")
 
 
 def _questions(zone: Zone) -> list[tuple[str, str]]:
