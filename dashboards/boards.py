@@ -32,7 +32,7 @@ ANSWERS: list[Builder[Panel]] = [
     ),
     over_time(
         "Queries",
-        "In each minute, hour, day or month, by how far back the range starts.",
+        "In each minute, hour or day, by how far back the range starts.",
         f"""SELECT time, udp - truncated AS "UDP, whole", truncated AS "UDP, truncated",
             tcp AS "TCP" FROM {TIMELINE}""",
     ),

@@ -20,7 +20,7 @@ import dns.query
 import dns.rcode
 import pytest
 
-from testbed.bed import API_PORT
+from testbed.bed import API_PORT, BACKEND_PORT, SERVERS
 
 from . import wire
 from .harness import DIRECT, eventually
@@ -131,7 +131,11 @@ def test_a_flood_of_random_names_waits_in_its_own_queue(bed, program, tmp_path):
     )
     with ExitStack() as stack:
         floods = [
-            stack.enter_context(subprocess.Popen(command + load, stdout=subprocess.DEVNULL))
+            stack.enter_context(
+                subprocess.Popen(
+                    command + load, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+                )
+            )
             for load in loads
         ]
         assert_others_are_served(bed, lambda: any(flood.poll() is None for flood in floods))
@@ -253,4 +257,12 @@ def test_answers_go_on_and_none_is_left_uncounted_while_postgresql_is_away(bed, 
         eventually(lambda: bed.http("/api/v1/telemetry/summary")[0] == 200)
         eventually(lambda: (bed.totals(zone=zone) - before)["queries"] >= asked)
     assert (bed.totals(zone=zone) - before)["queries"] == asked
+    # The first miss on PowerDNS's own TCP port finds its old connection dead. Later tests use it.
+    for server in SERVERS:
+        with suppress(EOFError):
+            tcp(
+                bed.bed.address(server),
+                query(f"{secrets.token_hex(4)}.x.{zone}"),
+                port=BACKEND_PORT,
+            )
     bed.wait_until_healthy()

@@ -145,7 +145,9 @@ def test_the_counts_equal_those_of_a_capture(far_bed, outcomes, run):
     print(f"{run}: {dict(captured)}, resolved {sorted(resolved)}")
     assert_counted(far_bed, f"198.18.{run.number}.0/24", captured)
     assert captured["truncated"]
-    assert bool(captured["fragmented"]) == bool(run.buffer)
+    # Knot Resolver wants the keys first, and without TCP it gets no further.
+    if (run.resolver, run.fault) != ("Knot Resolver", "tcp blocked"):
+        assert bool(captured["fragmented"]) == bool(run.buffer)
     assert SMALL in resolved
     if run.fault == "tcp blocked":
         assert (captured["tcp"], HUGE in resolved) == (0, False)

@@ -119,15 +119,26 @@ def test_counts_are_exact_under_load_and_over_a_restart(bed, run, tmp_path):
     bed.wait_until_healthy()
 
 
+def store(bed, number, tallies, run=None):
+    report = json.dumps({"tallies": tallies, "networks": [], "rows": []})
+    with bed.database("edge") as database:
+        call = "SELECT edge.store('made up', %s, %s, '{}', %s)"
+        database.execute(call, [run or time.time_ns() // 1000, number, report])
+
+
+@pytest.fixture
+def _made_up_edge(bed):
+    yield
+    with bed.database() as database:
+        database.execute("DELETE FROM telemetry_edge WHERE name = 'made up'")
+
+
+@pytest.mark.usefixtures("_made_up_edge")
 def test_a_report_that_is_sent_twice_is_stored_once(bed):
     subject = {"server": "root", "source": "bench", "zone": 0}
     tally = {"minute": int(time.time()), "subject": subject, "counts": {"tcp": 7}, "buckets": []}
-    report = json.dumps({"tallies": [tally], "networks": [], "rows": []})
-    with bed.database("edge") as database:
-        for number in (0, 0, 1, 0):
-            database.execute("SELECT edge.store('twice', 1, %s, '{}', %s)", [number, report])
-    with bed.database() as database:
-        database.execute("DELETE FROM telemetry_edge WHERE name = 'twice'")
+    for number in (0, 0, 1, 0):
+        store(bed, number, [tally], run=1)
     assert bed.totals(server="root", source="bench")["tcp"] == 14
 
 
@@ -144,7 +155,8 @@ def test_our_own_queries_are_counted_apart(bed):
     assert bed.totals(zone=zone)["queries"] == before["public"]["queries"]
 
 
-def test_old_rows_go_and_old_counts_merge_without_loss(bed):
+@pytest.mark.usefixtures("_made_up_edge")
+def test_old_rows_go_and_old_counts_stay_in_longer_periods(bed):
     old, recent = stranger(), stranger()
     labels = {source: new_label() for source in (old, recent)}
     for source, label in labels.items():
@@ -157,32 +169,20 @@ def test_old_rows_go_and_old_counts_merge_without_loss(bed):
             database.execute(
                 "UPDATE telemetry_network SET last_seen = now() - %s WHERE network = %s", where
             )
-        database.execute("""
-            INSERT INTO telemetry_tally (source, measure, start, server, algorithm, bucket, count)
-            SELECT 'bench', 'udp', date_trunc('minute', now()) - minutes * interval '1 minute',
-                'parent', '', 0, 1
-            FROM generate_series(0, 99999) AS minutes
-        """)
-
-        def timelines():
-            selection = {"source": "bench", "server": "parent"}
-            return [
-                {
-                    row["time"]: row["udp"]
-                    for row in bed.api("telemetry/timeline", period=period, **selection)[2:-2]
-                }
-                for period in ("hour", "day", "month")
-            ]
-
-        before = timelines()
-        assert [set(timeline.values()) for timeline in before] == [{1}, {60}, {1440}]
-        # A worker tidies when it starts.
-        with bed.stopped("worker"):
-            pass
-        merged = "SELECT count(*) < 300, sum(count) FROM telemetry_tally "
-        merged += "WHERE (source, server) = ('bench', 'parent')"
-        eventually(lambda: database.execute(merged).fetchone() == (True, 100_000))
-    assert [set(timeline.values()) for timeline in timelines()] == [{1}, {60}, {1440}]
+    # One query in each of the last 70 days' minutes.
+    subject, now = {"server": "parent", "source": "bench", "zone": 0}, int(time.time())
+    tally = {"subject": subject, "counts": {"udp": 1}, "buckets": []}
+    store(bed, 0, [tally | {"minute": now - 60 * minutes} for minutes in range(100_000)])
+    # A worker tidies when it starts.
+    with bed.stopped("worker"), bed.database() as database:
+        kept = "SELECT count(*) FROM telemetry_tally WHERE (source, server) = ('bench', 'parent')"
+        assert database.execute(kept).fetchone()[0] > 100_000
+    with bed.database() as database:
+        eventually(lambda: database.execute(kept).fetchone()[0] < 300)
+    for period, each in (("hour", 1), ("day", 60), ("month", 1440)):
+        timeline = bed.api("telemetry/timeline", period=period, source="bench", server="parent")
+        assert {row["udp"] for row in timeline[:-2]} == {each}
+    assert bed.totals(source="bench", server="parent")["udp"] == 100_000
     assert [len(bed.api(f"telemetry/live/{label}")) for label in labels.values()] == [0, 1]
     with bed.database() as database:
         networks = {

@@ -24,9 +24,10 @@ FILL = """
         (SELECT counts FROM telemetry_network ORDER BY queries DESC LIMIT 1)
     FROM generate_series(1, 150000) AS n;
 
-    WITH periods(start) AS (
-        SELECT DISTINCT findings.period_of(now() - n * interval '1 minute')
-        FROM generate_series(0, 43200) AS n
+    WITH periods(grain, start) AS (
+        SELECT grain, date_trunc(grain, now() - n * ('1 ' || grain)::interval, 'UTC')
+        FROM (VALUES ('minute', 130), ('hour', 49), ('day', 30)) AS kept(grain, periods),
+            generate_series(0, periods) AS n
     ), measures(measure, bucket) AS (
         SELECT jsonb_object_keys(to_jsonb(findings.as_columns('{}'))), 0
         UNION SELECT histogram, up_to FROM findings.buckets
@@ -34,8 +35,8 @@ FILL = """
         VALUES ('public', 'children'), ('public', 'resolver'),
             ('check', 'resolver'), ('recursor', 'children')
     )
-    INSERT INTO telemetry_tally (source, measure, start, server, algorithm, bucket, count)
-    SELECT source, measure, start, server, algorithm, bucket, 1000
+    INSERT INTO telemetry_tally (grain, source, measure, start, server, algorithm, bucket, count)
+    SELECT grain, source, measure, start, server, algorithm, bucket, 1000
     FROM periods, measures, traffic, findings.zone_health
     ORDER BY start
     ON CONFLICT DO NOTHING;

@@ -31,8 +31,6 @@ def server_command(bed: Bed) -> list[str | Path]:
         "listen_addresses": bed.address("storage"),
         "port": POSTGRES_PORT,
         "unix_socket_directories": "",
-        # Compiling a query takes longer than any of ours runs.
-        "jit": "off",
     }
     options = [f"--{name}={value}" for name, value in settings.items()]
     return [*AS_USER, program(bed, "postgres"), "-D", bed.folder / "postgres", *options]

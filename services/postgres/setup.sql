@@ -13,6 +13,8 @@ ALTER ROLE grafana PASSWORD :'grafana_password';
 
 SELECT 'CREATE DATABASE pqdns OWNER signer'
 WHERE NOT EXISTS (SELECT FROM pg_database WHERE datname = 'pqdns') \gexec
+-- Compiling a query takes longer than any of ours runs.
+ALTER DATABASE pqdns SET jit = off;
 \connect pqdns
 \ir viewers.sql
 

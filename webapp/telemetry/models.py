@@ -4,9 +4,12 @@ from django.db import models
 
 
 class Tally(models.Model):
-    """One measure in one period: a minute at first, and later an hour, a day or a month."""
+    """One measure in one period. Each exchange counts in a minute, an hour and a day."""
 
-    pk = models.CompositePrimaryKey("source", "measure", "start", "server", "algorithm", "bucket")
+    pk = models.CompositePrimaryKey(
+        "grain", "source", "measure", "start", "server", "algorithm", "bucket"
+    )
+    grain = models.TextField()
     source = models.TextField()
     measure = models.TextField()
     start = models.DateTimeField()
@@ -33,7 +36,7 @@ class Network(models.Model):
     network = models.TextField(primary_key=True)
     last_seen = models.DateTimeField()
     buffer = models.IntegerField(null=True)
-    queries = models.BigIntegerField()
+    queries = models.BigIntegerField(db_index=True)
     counts = models.JSONField()
 
 

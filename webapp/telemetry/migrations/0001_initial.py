@@ -23,7 +23,7 @@ class Migration(migrations.Migration):
                 ("network", models.TextField(primary_key=True, serialize=False)),
                 ("last_seen", models.DateTimeField()),
                 ("buffer", models.IntegerField(null=True)),
-                ("queries", models.BigIntegerField()),
+                ("queries", models.BigIntegerField(db_index=True)),
                 ("counts", models.JSONField()),
             ],
         ),
@@ -33,6 +33,7 @@ class Migration(migrations.Migration):
                 (
                     "pk",
                     models.CompositePrimaryKey(
+                        "grain",
                         "source",
                         "measure",
                         "start",
@@ -45,6 +46,7 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
+                ("grain", models.TextField()),
                 ("source", models.TextField()),
                 ("measure", models.TextField()),
                 ("start", models.DateTimeField()),

@@ -7,7 +7,7 @@ CREATE VIEW edge.listed AS SELECT network FROM edge_listedaddress;
 -- A report is as services/edge/src/telemetry/report.rs writes it. Rows are locked in one order,
 -- so that two edges cannot deadlock.
 CREATE FUNCTION edge.store(edge_name text, edge_run bigint, report_number bigint, edge_health jsonb, report jsonb)
-RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp SET jit = off AS $$
+RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = public, pg_temp  AS $$
 BEGIN
     INSERT INTO telemetry_edge AS old (name, run, last_report, seen_at, health)
     VALUES (edge_name, edge_run, report_number, now(), edge_health)
@@ -31,15 +31,16 @@ BEGIN
         GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
         ON CONFLICT (zone, source, server, measure) DO UPDATE SET count = old.count + excluded.count
     )
-    INSERT INTO telemetry_tally AS old (source, measure, start, server, algorithm, bucket, count)
-    SELECT source, measure, start, server, algorithm, bucket, sum(count)
-    FROM tallies, LATERAL (
+    INSERT INTO telemetry_tally AS old (grain, source, measure, start, server, algorithm, bucket, count)
+    SELECT grain, source, measure, date_trunc(grain, start, 'UTC'), server, algorithm, bucket, sum(count)
+    FROM unnest('{minute,hour,day}'::text[]) AS grain, tallies, LATERAL (
         SELECT key, 0, value::bigint FROM jsonb_each(counts)
         UNION ALL
         SELECT value->>0, (value->1)::integer, (value->2)::bigint FROM jsonb_array_elements(buckets)
     ) AS counted(measure, bucket, count)
-    GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1, 2, 3, 4, 5, 6
-    ON CONFLICT (source, measure, start, server, algorithm, bucket) DO UPDATE SET count = old.count + excluded.count;
+    GROUP BY 1, 2, 3, 4, 5, 6, 7 ORDER BY 1, 2, 3, 4, 5, 6, 7
+    ON CONFLICT (grain, source, measure, start, server, algorithm, bucket)
+    DO UPDATE SET count = old.count + excluded.count;
 
     INSERT INTO telemetry_network AS old (network, last_seen, buffer, queries, counts)
     SELECT network, now(), buffer, coalesce((counts->'queries')::bigint, 0), counts

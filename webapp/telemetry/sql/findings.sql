@@ -2,8 +2,9 @@
 -- Made afresh at each start, after the migrations. The functions have only their caller's rights.
 CREATE SCHEMA findings;
 
+-- Each grain holds every exchange, so add up only rows of one.
 CREATE VIEW findings.tallies AS
-SELECT source, measure, start, server, algorithm, bucket, count FROM telemetry_tally;
+SELECT grain, source, measure, start, server, algorithm, bucket, count FROM telemetry_tally;
 
 CREATE VIEW findings.zone_totals AS
 SELECT zone, algorithm, source, server, measure, count FROM telemetry_zonetotal;
@@ -38,12 +39,11 @@ CREATE VIEW findings.buckets (histogram, up_to, label) AS VALUES
     ('fallback_ms', 100, 'within 100 ms'), ('fallback_ms', 250, 'within 250 ms'),
     ('fallback_ms', 1000, 'within 1 s'), ('fallback_ms', 10000, 'within 10 s');
 
--- The length of the periods that counts of this age are kept in.
+-- The finest grain that is still kept for this moment; see retention.py.
 CREATE FUNCTION findings.grain(moment timestamptz) RETURNS text LANGUAGE sql STABLE RETURN CASE
     WHEN moment > now() - interval '2 hours' THEN 'minute'
     WHEN moment > now() - interval '2 days' THEN 'hour'
-    WHEN moment > now() - interval '60 days' THEN 'day'
-    ELSE 'month'
+    ELSE 'day'
 END;
 
 CREATE FUNCTION findings.period_of(moment timestamptz) RETURNS timestamptz LANGUAGE sql STABLE
@@ -52,11 +52,13 @@ RETURN date_trunc(findings.grain(moment), moment, 'UTC');
 CREATE FUNCTION findings.is_among(server text, wanted text) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN wanted IN ('all', server) OR wanted = 'authoritative' AND server <> 'resolver';
 
+-- The subqueries have each bound worked out once. The planner then expects few rows and would sort
+-- them, so those who add them up forbid that.
 CREATE FUNCTION findings.chosen(since timestamptz, until timestamptz, asker text, asked text)
 RETURNS SETOF findings.tallies LANGUAGE sql STABLE AS $$
     SELECT * FROM findings.tallies
-    WHERE source = asker AND start BETWEEN (SELECT findings.period_of(since)) AND until
-      AND findings.is_among(server, asked)
+    WHERE grain = (SELECT findings.grain(since)) AND start BETWEEN (SELECT findings.period_of(since)) AND (SELECT until)
+      AND source = asker AND findings.is_among(server, asked)
 $$;
 
 -- The measures that tables show as columns. docs/telemetry.md defines each.
@@ -76,7 +78,7 @@ RETURN jsonb_populate_record(
 
 -- Zones without an algorithm, and names in no zone, are under "none".
 CREATE FUNCTION findings.by_algorithm(since timestamptz, until timestamptz, asker text, asked text)
-RETURNS TABLE (algorithm text, measures findings.measures) LANGUAGE sql STABLE AS $$
+RETURNS TABLE (algorithm text, measures findings.measures) LANGUAGE sql STABLE SET enable_sort = off AS $$
     SELECT coalesce(nullif(algorithm, ''), 'none'), findings.as_columns(jsonb_object_agg(measure, count))
     FROM (
         SELECT algorithm, measure, sum(count) AS count FROM findings.chosen(since, until, asker, asked)
@@ -87,7 +89,7 @@ RETURNS TABLE (algorithm text, measures findings.measures) LANGUAGE sql STABLE A
 $$;
 
 CREATE FUNCTION findings.histogram(name text, since timestamptz, until timestamptz, asker text, asked text)
-RETURNS TABLE (algorithm text, up_to integer, label text, count bigint) LANGUAGE sql STABLE AS $$
+RETURNS TABLE (algorithm text, up_to integer, label text, count bigint) LANGUAGE sql STABLE SET enable_sort = off AS $$
     SELECT coalesce(nullif(algorithm, ''), 'none'), up_to, label, count
     FROM (
         SELECT algorithm, bucket, sum(count)::bigint AS count FROM findings.chosen(since, until, asker, asked)
@@ -99,14 +101,10 @@ $$;
 -- A row for every period, the empty ones too.
 CREATE FUNCTION findings.timeline(since timestamptz, until timestamptz, asker text, asked text)
 RETURNS TABLE ("time" timestamptz, udp bigint, tcp bigint, truncated bigint, tcp_fallbacks bigint, fragmented bigint, failed bigint)
-LANGUAGE sql STABLE SET timezone = 'UTC' AS $$
+LANGUAGE sql STABLE SET timezone = 'UTC' SET enable_sort = off AS $$
     WITH sums AS (
-        SELECT date_trunc((SELECT findings.grain(since)), start) AS period, measure, sum(count) AS count
-        FROM (
-            SELECT start, measure, sum(count) AS count FROM findings.chosen(since, until, asker, asked)
-            WHERE measure IN ('udp', 'tcp', 'truncated', 'tcp_fallbacks', 'fragmented', 'failed')
-            GROUP BY 1, 2
-        ) AS stored
+        SELECT start AS period, measure, sum(count) AS count FROM findings.chosen(since, until, asker, asked)
+        WHERE measure IN ('udp', 'tcp', 'truncated', 'tcp_fallbacks', 'fragmented', 'failed')
         GROUP BY 1, 2
     )
     SELECT period, udp, tcp, truncated, tcp_fallbacks, fragmented, failed
