@@ -17,7 +17,6 @@ from pathlib import Path
 import dns.exception
 import dns.message
 import dns.query
-import dns.rcode
 import pytest
 
 from testbed.bed import API_PORT, BACKEND_PORT, SERVERS
@@ -28,8 +27,10 @@ from .wire import cookie, is_cut, query, stranger, tcp, udp
 
 NETWORK_RATE, TOTAL_RATE, MAX_CONNECTIONS = 20_000, 2_000_000, 3000
 MAX_MEMORY = 256_000_000
-# Its TXT answer fits in UDP and is 18 times the query. NSEC3 makes each missing name a miss.
-AMPLIFYING, UNCACHEABLE = "falcon512-frag.pq.example.", "falcon512-nsec3.pq.example."
+# Its TXT answer fits in UDP and is 18 times the query.
+AMPLIFYING = "falcon512-frag.pq.example."
+# Each new name under its wildcard has to be asked of PowerDNS.
+FLOODED = "falcon512-nsec3.pq.example."
 
 
 @pytest.fixture(autouse=True)
@@ -100,18 +101,18 @@ def assert_others_are_served(bed, is_flooding):
     source, answered = stranger(), 0
     proof = wire.proof(bed.auth, source)
     while is_flooding() or not answered:
-        name = f"{secrets.token_hex(6)}.p256-nsec3.pq.example."
+        name = f"{secrets.token_hex(6)}.wild.p256.pq.example."
         for send in (udp_as_a_resolver, tcp):
             answer = send(bed.auth, query(name, options=[proof]), source)
-            assert (answer.rcode(), is_cut(answer)) == (dns.rcode.NXDOMAIN, False)
+            assert answer.answer
         answered += 1
     assert answered > 10
     assert bed.edge_health()["peak_memory_bytes"] < MAX_MEMORY
 
 
 def test_a_flood_of_random_names_waits_in_its_own_queue(bed, program, tmp_path):
-    (tmp_path / "names").write_text("".join(f"n{n}.{UNCACHEABLE} A\n" for n in range(300_000)))
-    before, powerdns = bed.totals(zone=UNCACHEABLE), bed.pid("children")
+    (tmp_path / "names").write_text("".join(f"n{n}.wild.{FLOODED} A\n" for n in range(300_000)))
+    before, powerdns = bed.totals(zone=FLOODED), bed.pid("children")
     command = [
         program("dnsperf"),
         "-s",
@@ -139,13 +140,13 @@ def test_a_flood_of_random_names_waits_in_its_own_queue(bed, program, tmp_path):
             for load in loads
         ]
         assert_others_are_served(bed, lambda: any(flood.poll() is None for flood in floods))
-    eventually(lambda: (bed.totals(zone=UNCACHEABLE) - before)["cut_as_busy"] > 1000)
+    eventually(lambda: (bed.totals(zone=FLOODED) - before)["cut_as_busy"] > 1000)
     assert bed.pid("children") == powerdns
 
 
 def test_a_flood_from_many_networks_leaves_room_for_those_with_proof(bed):
-    template = query(f"{'x' * 8}.{UNCACHEABLE}").to_wire()
-    before = bed.totals(zone=UNCACHEABLE)
+    template = query(f"{'x' * 8}.wild.{FLOODED}").to_wire()
+    before = bed.totals(zone=FLOODED)
 
     def flood():
         with ExitStack() as stack:
@@ -162,7 +163,7 @@ def test_a_flood_from_many_networks_leaves_room_for_those_with_proof(bed):
         flooding = pool.submit(flood)
         assert_others_are_served(bed, lambda: not flooding.done())
         flooding.result()
-    eventually(lambda: (bed.totals(zone=UNCACHEABLE) - before)["cut_as_busy"] > 1000)
+    eventually(lambda: (bed.totals(zone=FLOODED) - before)["cut_as_busy"] > 1000)
 
 
 def is_closed(stream):
@@ -197,15 +198,16 @@ def test_idle_and_slow_clients_lose_their_connections_and_nobody_else_does(bed):
 
 
 def test_clients_that_ask_for_much_and_read_nothing_hold_little(bed):
+    large = wire.framed(query("uov.pq.example.", "DNSKEY"))
     with ExitStack() as stack:
         held = [stack.enter_context(socket.socket()) for _ in range(600)]
         for number, stream in enumerate(held):
             stream.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             stream.bind((stranger(), 0))
             stream.connect((bed.auth, 53))
-            asked = [query("uov.pq.example.", "DNSKEY")] * 99
-            stream.sendall(wire.framed(query(f"n{number}.slhdsa-sha2-nsec3.pq.example."), *asked))
-        assert tcp(bed.auth, query("uov.pq.example.", "DNSKEY"), stranger()).answer
+            misses = (query(f"n{number}-{n}.wild.slhdsa-sha2.pq.example.") for n in range(7))
+            stream.sendall(wire.framed(*misses) + large * 99)
+        assert tcp(bed.auth, query("fresh.wild.uov.pq.example."), stranger()).answer
         eventually(lambda: all(map(is_closed, held)), seconds=30)
     assert bed.edge_health()["peak_memory_bytes"] < MAX_MEMORY
 
@@ -213,8 +215,8 @@ def test_clients_that_ask_for_much_and_read_nothing_hold_little(bed):
 def test_the_cache_stays_in_its_bound_under_the_largest_answers(bed):
     with wire.connect(bed.auth, stranger()) as stream, stream.makefile("rb") as replies:
         got = 0
-        for start in range(0, 6000, 8):
-            names = (f"c{start + n}.slhdsa-shake-nsec3.pq.example." for n in range(8))
+        for start in range(0, 8000, 8):
+            names = (f"c{start + n}.wild.slhdsa-shake.pq.example." for n in range(8))
             stream.sendall(wire.framed(*map(query, names)))
             got += sum(len(replies.read(int.from_bytes(replies.read(2)))) for _ in range(8))
     health = bed.edge_health()

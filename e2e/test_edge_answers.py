@@ -117,6 +117,8 @@ def test_the_recursor_is_passed_on_unchanged_too(bed):
         ("children", "slhdsa-sha2.pq.example."),
         ("children", "falcon512-live.pq.example."),
         ("children", "mayo1-dual.pq.example."),
+        ("children", "p256-nsec3.pq.example."),
+        ("children", "slhdsa-shake-nsec3.pq.example."),
         ("parent", "pq.example."),
         ("root", ""),
     ],
@@ -134,7 +136,28 @@ def test_a_denial_is_given_for_other_names_only_where_powerdns_gives_the_same(be
         assert_as_powerdns(bed.bed.address(server), message)
 
 
-def test_random_names_in_a_zone_with_nsec_do_not_reach_powerdns(bed):
+@pytest.mark.parametrize("parameters", ["1 0 3 ab", "1 1 0 -"], ids=["salted", "opt-out"])
+def test_no_denial_hides_a_delegation_that_is_not_signed(bed, parameters):
+    zone = f"n{parameters[2]}.unsigned.pq.example"
+    bed.run("pdnsutil", "create-zone", zone, "auth.pq.example")
+    try:
+        bed.run("pdnsutil", "add-record", zone, "child", "NS", "auth.pq.example")
+        bed.run("pdnsutil", "secure-zone", zone)
+        bed.run("pdnsutil", "set-nsec3", zone, parameters)
+        bed.run("pdnsutil", "rectify-zone", zone)
+        bed.flush(zone)
+        labels = [*(f"m{number}" for number in range(40)), "child"]
+        answers = [assert_as_powerdns(bed.auth, query(f"{label}.{zone}", "A")) for label in labels]
+        assert [answer.rcode() for answer in answers[-2:]] == [
+            dns.rcode.NXDOMAIN,
+            dns.rcode.NOERROR,
+        ]
+    finally:
+        bed.run("pdnsutil", "delete-zone", zone)
+
+
+@pytest.mark.parametrize("zone", ["ed25519.pq.example.", "ed25519-nsec3.pq.example."])
+def test_missing_names_do_not_reach_powerdns(bed, zone):
     rng = random.Random(1)
     names = [
         "".join(rng.choices(string.ascii_lowercase, k=rng.randint(6, 40))) for _ in range(3000)
@@ -142,9 +165,7 @@ def test_random_names_in_a_zone_with_nsec_do_not_reach_powerdns(bed):
     with bed.stopped("worker"), wire.connect(bed.auth, stranger()) as stream:
         before = bed.edge_health()["backend_queries"]
         for start in range(0, len(names), 50):
-            batch = [
-                query(f"{name}.ed25519.pq.example.", "A") for name in names[start : start + 50]
-            ]
+            batch = [query(f"{name}.{zone}", "A") for name in names[start : start + 50]]
             stream.sendall(wire.framed(*batch))
             assert {a.rcode() for a in wire.read_messages(stream, 50)} == {dns.rcode.NXDOMAIN}
         assert bed.edge_health()["backend_queries"] - before < 100

@@ -60,6 +60,10 @@ def exchanges():
                 dns.rrset.from_rdata(dns.name.from_text(owner, soa.name), 60, nsec),
             ]
             yield bytes([len(query.to_wire())]) + query.to_wire() + answer.to_wire()
+        answer.authority[1] = dns.rrset.from_text(
+            f"{'0' * 32}.example.", 60, "IN", "NSEC3", f"1 0 2 ab {'v' * 32} A"
+        )
+        yield bytes([len(query.to_wire())]) + query.to_wire() + answer.to_wire()
 
 
 def seeds(target):

@@ -191,6 +191,18 @@ def test_old_rows_go_and_old_counts_stay_in_longer_periods(bed):
     assert [wire.network_of(source) in networks for source in labels] == [False, True]
 
 
+def test_raw_rows_are_bounded_in_number(bed):
+    labels = [new_label() for _ in range(2)]
+    with bed.database() as database:
+        for label in labels:
+            skip = "SELECT setval(%(ids)s, nextval(%(ids)s) + 20000000)"
+            database.execute(skip, {"ids": "telemetry_exchange_id_seq"})
+            udp(bed.auth, query(f"{label}.unsigned.pq.example."))
+            watched(bed, label, 1)
+    bed.testbed("manage", "shell", "-c", "from webapp.telemetry.retention import tidy; tidy()")
+    assert [len(bed.api(f"telemetry/live/{label}")) for label in labels] == [0, 1]
+
+
 def test_a_visitor_watches_their_dig_arrive(bed, page, run):
     page.goto("/")
     page.get_by_role("link", name="Live", exact=True).click()

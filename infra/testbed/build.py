@@ -29,7 +29,7 @@ def build_everything(
     CACHE.mkdir(parents=True, exist_ok=True)
     BUILD.mkdir(exist_ok=True)
     # Private, because the edge may be granted port 53.
-    EDGE.parent.mkdir(mode=0o700, exist_ok=True)
+    EDGE.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (CACHE / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

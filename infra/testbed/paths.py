@@ -1,6 +1,7 @@
 """Where sources, builds and data live."""
 
 import os
+import zlib
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -22,6 +23,7 @@ BUILD = CHECKOUT / ".build"
 VENV = BUILD / "venv"
 PYTHON = VENV / "bin/python"
 ENGINE = BUILD / "libpdns_engine.so"
-EDGE = BUILD / "edge/pqdns-edge"
+# Not in the checkout, which may lie where the kernel ignores a program's right to port 53.
+EDGE = CACHE / "edges" / f"{zlib.crc32(os.fsencode(CHECKOUT)):08x}" / "pqdns-edge"
 CARGO_TARGET = CACHE / "cargo"
 LOGS = CACHE / "logs"

@@ -60,6 +60,10 @@ impl Admission {
         Some(Place([take(lane)?, take(all)?]))
     }
 
+    pub fn has_free_turn(&self, asker: Asker) -> bool {
+        self.queues(asker).iter().all(|queue| queue.turns.available_permits() > 0)
+    }
+
     pub async fn turn(&self, asker: Asker) -> Option<Turn> {
         let take = |queue: &Queue| queue.turns.clone().acquire_owned();
         let [lane, all] = self.queues(asker);

@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
-use crate::wire::{Gap, first_label, suffixes};
+use crate::wire::{Gap, suffixes};
 
-const MAX_BYTES: usize = 4 << 20;
-const ENTRY_OVERHEAD_BYTES: usize = 400;
+const MAX_BYTES: usize = 8 << 20;
+const ENTRY_OVERHEAD_BYTES: usize = 250;
 
-/// By the label that each starts after.
+/// All in one order, by the place that each starts after.
 type Gaps = BTreeMap<Box<[u8]>, Arc<Gap>>;
 
 #[derive(Default)]
@@ -22,9 +22,10 @@ pub struct Denials {
 
 impl Denials {
     pub fn find(&self, name: &[u8]) -> Option<Arc<Gap>> {
-        let (gaps, label) = (self.by_parent.get(suffixes(name).nth(1)?)?, first_label(name));
-        let (_, gap) = gaps.range::<[u8], _>((Unbounded, Excluded(label))).next_back()?;
-        gap.holds(label).then(|| gap.clone())
+        let gaps = self.by_parent.get(suffixes(name).nth(1)?)?;
+        let place = gaps.values().next()?.order.place(name)?;
+        let (_, gap) = gaps.range::<[u8], _>((Unbounded, Excluded(&*place))).next_back()?;
+        gap.holds(&place).then(|| gap.clone())
     }
 
     pub fn add(&mut self, name: &[u8], gap: Arc<Gap>) {
@@ -33,6 +34,9 @@ impl Denials {
         }
         if let Some(parent) = suffixes(name).nth(1) {
             let gaps = self.by_parent.entry(parent.into()).or_default();
+            if gaps.values().next().is_some_and(|other| other.order != gap.order) {
+                gaps.clear();
+            }
             if gaps.insert(gap.after.clone(), gap).is_none() {
                 self.bytes += name.len() + ENTRY_OVERHEAD_BYTES;
             }

@@ -110,6 +110,10 @@ impl Front {
         }
         let old = match self.upstream.cached(question, request.arrived) {
             Cached::Fresh(answer) => return Ok(Outcome::Answer(answer)),
+            // Nobody queues for what can be had at once, and is all but surely still right.
+            Cached::Old(answer) if !self.upstream.admission.has_free_turn(request.asker()) => {
+                return Ok(Outcome::Answer(answer));
+            }
             Cached::Old(answer) => Some(answer),
             Cached::Missing => None,
         };

@@ -5,10 +5,9 @@ use std::io::{self, ErrorKind};
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::clock::Now;
@@ -68,7 +67,8 @@ struct Connection {
 
 impl Connection {
     async fn serve(&mut self) -> io::Result<()> {
-        let (front, mut waiting, mut is_open) = (self.front, FuturesUnordered::new(), true);
+        // Tasks of their own, or a client that stops reading would sit on its turns at PowerDNS.
+        let (front, mut waiting, mut is_open) = (self.front, JoinSet::new(), true);
         let (mut ready, mut active_at) = (Vec::new(), Instant::now());
         let mut idle = std::pin::pin!(sleep(IDLE));
         loop {
@@ -87,10 +87,10 @@ impl Connection {
                         bytes += outcome.bytes();
                         ready.push((request, outcome));
                     }
-                    Err(wait) => waiting.push(async move {
+                    Err(wait) => drop(waiting.spawn(async move {
                         let outcome = front.wait(&request, wait).await;
                         (request, outcome)
-                    }),
+                    })),
                 }
             }
             self.input.drain(..taken);
@@ -108,7 +108,7 @@ impl Connection {
             self.input.reserve(READ_BYTES);
             tokio::select! {
                 biased;
-                Some(done) = waiting.next() => ready.push(done),
+                Some(done) = waiting.join_next() => ready.push(done?),
                 read = self.stream.read_buf(&mut self.input), if is_open && waiting.len() < MAX_WAITING => {
                     is_open = read? > 0;
                 }

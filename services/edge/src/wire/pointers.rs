@@ -40,8 +40,8 @@ impl Pointers {
         for_each_record(answer, |(record, place)| {
             let names_in_data = match record.rtype() {
                 Rtype::SOA => 2,
-                // Their names are never compressed (RFC 4034 §3.1.7, §4.1.1).
-                Rtype::RRSIG | Rtype::NSEC | Rtype::OPT => 0,
+                // No name in their data is compressed (RFC 4034 §3.1.7, §4.1.1).
+                Rtype::RRSIG | Rtype::NSEC | Rtype::NSEC3 | Rtype::OPT => 0,
                 _ => return Err(unfit()),
             };
             skip_name(place.start, place.end)?;

@@ -101,7 +101,8 @@ def _whole(server: Server, load: Load, names: list[str], mean_bytes: float) -> t
         empty.append(len(query.to_wire()))
     if min(whole) > BUFFER:
         return 0, 0
-    if mean_bytes >= statistics.mean(whole) - statistics.stdev(whole) / 2 - 1:
-        return 1, mean_bytes
     full, cut = statistics.mean(whole), statistics.mean(empty)
+    # Within what the sample can be off by.
+    if mean_bytes >= 0.99 * full - statistics.stdev(whole) / 2:
+        return 1, mean_bytes
     return max(0, (mean_bytes - cut) / (full - cut)), full

@@ -28,6 +28,8 @@ LOADS = (
     MANY_CLIENTS,
 )
 RANDOM_NAMES_A_SECOND = 150_000
+# About what PowerDNS on PostgreSQL answers, which sets how long a large zone takes to be cached.
+MISSES_A_SECOND = 1000
 MAX_RANDOM_NAMES = 1_000_000
 MAX_MEMORY_BYTES = 256_000_000
 Result = dict[str, Any]
@@ -39,6 +41,7 @@ class Options:
     seconds: int
     rounds: int
     delegations: int
+    nsec3: bool
 
 
 def measure(url: str | None, options: Options) -> dict[str, Any]:
@@ -57,7 +60,9 @@ def measure(url: str | None, options: Options) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(prefix="pqdns-bench-") as scratch:
         folder = Path(scratch)
         _say("Signing the zones, and loading them into each server ...")
-        files = {zone.origin: _signed(zone, name, folder) for name, zone in zones.items()}
+        files = {
+            zone.origin: _signed(zone, name, options.nsec3, folder) for name, zone in zones.items()
+        }
         with (
             peers.knot(files, folder / "knot") as knot,
             peers.powerdns(list(files), knot, folder / "powerdns") as powerdns,
@@ -111,10 +116,16 @@ def print_report(report: Mapping[str, Any]) -> None:
     print_table([("TARGET", "MEASURED", ""), *targets])
 
 
-def _signed(zone: Tld, algorithm: str, folder: Path) -> Path:
+def _signed(zone: Tld, algorithm: str, nsec3: bool, folder: Path) -> Path:
     path = folder / f"{algorithm}.zone"
     with path.open("wb") as file:
-        sign_zone(zone.text.encode(), zone.origin, generate_keys(zone.origin, algorithm), file)
+        sign_zone(
+            zone.text.encode(),
+            zone.origin,
+            generate_keys(zone.origin, algorithm),
+            file,
+            nsec3=nsec3,
+        )
     return path
 
 
@@ -128,13 +139,15 @@ def _compare(
 ) -> Result:
     result: Result = {"algorithm": algorithm, **asdict(load)}
     _say(f"{algorithm}, {_title(result)} ...")
+    warm_up = len(zone.children) // MISSES_A_SECOND if load.transport == "udp" else 0
     runs: dict[str, list[dnsperf.Run]] = {name: [] for name in servers}
     # The first round fills the caches, and is not counted.
-    for number, seconds in enumerate([options.seconds] * (1 + options.rounds)):
+    for number in range(1 + options.rounds):
         rng = random.Random(f"{load} {number}")
-        count = min(MAX_RANDOM_NAMES, RANDOM_NAMES_A_SECOND * seconds)
+        count = min(MAX_RANDOM_NAMES, RANDOM_NAMES_A_SECOND * options.seconds)
         names = zone.missing_names(rng, count) if load.names == "random" else zone.referrals(rng)
         for name, server in servers.items():
+            seconds = options.seconds if number else max(options.seconds, warm_up)
             runs[name].append(dnsperf.run(server, load, names, seconds, folder))
     for name, (cold, *warm) in runs.items():
         median = sorted(warm, key=lambda run: run.answers)[len(warm) // 2]

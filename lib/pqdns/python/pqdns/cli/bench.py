@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             default=default,
             help=f"{meaning}; default: {default}",
         )
+    add("--nsec3", action="store_true", help="sign the zones with NSEC3")
     add("--url", default=os.environ.get("PQDNS_URL"), help="the test bed; default: $PQDNS_URL")
 
 
@@ -44,6 +45,7 @@ def run(arguments: argparse.Namespace) -> Exit:
         arguments.seconds,
         arguments.rounds,
         arguments.delegations,
+        arguments.nsec3,
     )
     report = serve.measure(arguments.url, options)
     if arguments.json:
