@@ -34,9 +34,9 @@ OPTIONS = (
 
 
 def content(answer):
-    """All but the order of records, which PowerDNS shuffles, and what EDNS says of one hop."""
+    """All but the cookie, and the order and capitals of records, which PowerDNS itself varies."""
     sections = [
-        {(str(r.name), r.ttl, r.rdtype, data.to_digestable()) for r in section for data in r}
+        {(r.name, r.ttl, r.rdtype, data.to_digestable()) for r in section for data in r}
         for section in answer.sections[1:]
     ]
     options = [option for option in answer.options if option.otype != dns.edns.COOKIE]

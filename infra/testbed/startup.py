@@ -128,7 +128,10 @@ def _wait_for_zones(bed: Bed, since: datetime) -> list[str]:
     while True:
         zones, now = status.fetch_zones(bed), time.monotonic()
         checks = [
-            datetime.fromisoformat(zone["checked_at"]) for zone in zones if zone["checked_at"]
+            # An early check can grow old while the slow zones are signed. The next round renews it.
+            datetime.fromisoformat(zone["checked_at"])
+            for zone in zones
+            if zone["health"] != "unknown"
         ]
         checked = sum(at >= since for at in checks)
         if zones and checked == len(zones):

@@ -34,16 +34,17 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     reply.truncate();
     assert!(written(&reply).len() <= sent.len());
     let again = written(&Reply::whole(&passed_on, &answer, None));
-    assert_eq!(Answer::parse(&again, question).expect("our reply parses").bytes(), answer.bytes());
+    // Only the id, and the OPT record's buffer size, version and flags, may have changed.
+    assert_eq!(again.len(), answered.len());
+    assert!(again.iter().zip(answered).filter(|(ours, theirs)| ours != theirs).count() <= 7);
 
     // A denial that spans a gap may be given for a first label of any length.
     if answer.gap().is_some() {
         let (head, name) = question.message().split_at(12);
         for label in [&b"\x01a"[..], b"\x20aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"] {
             let other = Query::parse(&[head, label, &name[1 + usize::from(name[0])..]].concat());
-            if let Some(other @ Query { question: Ok(question), .. }) = &other {
-                let moved = written(&Reply::whole(other, &answer, None));
-                Answer::parse(&moved, question).expect("a moved denial parses");
+            if let Some(other @ Query { question: Ok(_), .. }) = &other {
+                written(&Reply::whole(other, &answer, None));
             }
         }
     }

@@ -6,10 +6,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-import dns.message
-import dns.query
-
 from ..errors import NoAnswer
+from ..lookup import Question, ask
 from ..servers import Server
 
 # What dnsperf advertises.
@@ -65,6 +63,9 @@ def run(server: Server, load: Load, names: list[str], seconds: int, folder: Path
         *(str(word) for option in options.items() for word in option),
     ]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if "all sockets reported failure" in done.stderr:
+        # It gives up on a server that does not take its connections.
+        return Run(answers=0, answer_bytes=0, truncated=0, errors=0, lost=load.outstanding)
     if done.returncode:
         raise NoAnswer(f"dnsperf failed against {server}: {done.stderr.strip()[-500:]}")
 
@@ -95,10 +96,9 @@ def _whole(server: Server, load: Load, names: list[str], mean_bytes: float) -> t
         return 1, mean_bytes
     whole, empty = [], []
     for name in names[:SAMPLE]:
-        query = dns.message.make_query(name, "A", want_dnssec=True, payload=BUFFER)
-        reply = dns.query.tcp(query, server.address, TIMEOUT_SECONDS, server.port, server.source)
-        whole.append(len(reply.wire or b""))
-        empty.append(len(query.to_wire()))
+        question = Question.from_text(name, tcp=True)
+        whole.append(ask(server, question).size)
+        empty.append(len(question.to_message().to_wire()))
     if min(whole) > BUFFER:
         return 0, 0
     full, cut = statistics.mean(whole), statistics.mean(empty)

@@ -9,14 +9,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-import dns.message
-import dns.query
-
 from .._native import InputError
 from ..daemons import daemon, free_server
 from ..errors import NoAnswer
+from ..lookup import Question, ask
 from ..servers import Server
-from .dnsperf import BUFFER, TIMEOUT_SECONDS
+from .dnsperf import BUFFER
 
 LOAD_SECONDS = 600
 NEEDS_A_TEST_BED = "it runs beside a local test bed: ./testbed run pqdns bench serve"
@@ -119,10 +117,9 @@ def powerdns(zones: list[str], primary: Server, folder: Path) -> Iterator[Server
 def wait_for_zones(server: Server, zones: list[str]) -> None:
     deadline = time.monotonic() + LOAD_SECONDS
     for zone in zones:
-        query = dns.message.make_query(zone, "SOA", want_dnssec=True)
-        where = (server.address, TIMEOUT_SECONDS, server.port, server.source)
+        question = Question.from_text(zone, "SOA", tcp=True)
         # The SOA and its signature.
-        while len(dns.query.tcp(query, *where).answer) < 2:
+        while len(ask(server, question).message.answer) < 2:
             if time.monotonic() > deadline:
                 raise NoAnswer(f"{server} does not serve {zone} signed")
             time.sleep(0.5)

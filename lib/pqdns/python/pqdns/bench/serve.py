@@ -49,9 +49,8 @@ def measure(url: str | None, options: Options) -> dict[str, Any]:
     url = url or peers.setting("URL")
     # Below a `frag` zone the edge too may fill dnsperf's buffer, as the peers are set to.
     above = {z["algorithm"]: z["name"] for z in api.get(url, "zones", {}) if z["case"] == "frag"}
-    if not (names := [algorithm_named(name).name for name in options.algorithms]) or set(
-        names
-    ) - set(above):
+    names = [algorithm_named(name).name for name in options.algorithms]
+    if set(names) - set(above):
         raise InputError(f"the test bed has frag zones only for {', '.join(above)}")
     zones = {name: Tld.make(f"bench.{above[name]}", options.delegations) for name in names}
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
