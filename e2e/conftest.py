@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from playwright.sync_api import sync_playwright
 
 from pqdns import resolvers
 
+from . import lab
 from .harness import SETTINGS, fresh_bed
 
 OFFLINE = [
@@ -14,10 +17,15 @@ OFFLINE = [
 
 
 @pytest.fixture(scope="module")
-def browser(program):
+def playwright():
     with sync_playwright() as playwright:
-        path = program("chromium", "chromium-browser")
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+        yield playwright
+
+
+@pytest.fixture(scope="module")
+def browser(playwright, program):
+    path = program("chromium", "chromium-browser")
+    return playwright.chromium.launch(executable_path=path, args=OFFLINE)
 
 
 @pytest.fixture
@@ -42,3 +50,14 @@ def unbound(bed, program):
     setup = resolvers.Setup(bed.bed.root_hints, bed.bed.trust_anchor, f"{SETTINGS['NETWORK']}.30")
     with resolvers.UNBOUND.running(setup) as server:
         yield server.address, server.port
+
+
+@pytest.fixture(scope="module")
+def far_bed(program):
+    """A test bed in a namespace of its own, which this thread stays in."""
+    if os.geteuid():
+        pytest.skip("network namespaces need root")
+    for name in ("unbound", "named", "kresd", "nft", "tcpdump"):
+        program(name)
+    with lab.new_namespace(), fresh_bed() as bed:
+        yield bed

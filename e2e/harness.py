@@ -29,6 +29,8 @@ SETTINGS = {
     "WEB_PORT": "8054",
     "IPV6_PORT": "5403",
     "CHECK_SECONDS": str(CHECK_SECONDS),
+    "PROBES_PER_HOUR": "8",
+    "PROBE_POOL": "30",
 }
 
 
@@ -62,11 +64,11 @@ def security(answer):
 
 
 @contextmanager
-def fresh_bed():
+def fresh_bed(**settings):
     # Not pytest's folder: PostgreSQL's user could not enter it.
     harness = Harness(Path(tempfile.mkdtemp(prefix="pqdns-test-")))
     try:
-        harness.up(**SETTINGS)
+        harness.up(**SETTINGS | settings)
         yield harness
     finally:
         harness.testbed("down")
@@ -94,6 +96,7 @@ class Harness:
         self.bed, started = Bed(self.folder), self.status()
         self.url, self.token = started["web"], self.bed.secrets["token"]
         self.auth, self.resolver = started["auth"]["address"], started["resolver"]["address"]
+        self.strict = started["strict_resolver"]["address"]
 
     def status(self):
         return json.loads(self.testbed("status", "--json", status=None).stdout)

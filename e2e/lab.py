@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import struct
 import subprocess
 import time
@@ -12,6 +13,10 @@ import dns.flags
 import dns.message
 import dpkt
 
+from pqdns.daemons import daemon, free_server
+from testbed.forks import RECURSOR
+from testbed.paths import ENGINE
+
 from .harness import SETTINGS
 
 CLONE_NEWNET = 0x40000000
@@ -20,6 +25,7 @@ FAULTS = {
     "fragments dropped": ["ip frag-off & 0x3fff != 0 drop"],
     "tcp blocked": ["tcp sport 53 drop"],
 }
+LOSSY = "lossy"
 WINDOW_SECONDS = 10
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -40,6 +46,16 @@ def new_namespace():
             assert libc.setns(outer.fileno(), CLONE_NEWNET) == 0
 
 
+def losing(link):
+    """One packet in twenty that arrives, of every kind."""
+    hook = "type filter hook prerouting priority -500"
+    return f"""
+        nft add table ip {link}
+        nft add chain ip {link} arriving '{{ {hook}; }}'
+        nft add rule ip {link} arriving iifname {link} numgen random mod 20 0 drop
+    """
+
+
 @contextmanager
 def far_end(number, mtu, fault):
     """A host 198.18.NUMBER.2, or fd00:NUMBER:0:1::2, one link away from the caller's namespace."""
@@ -53,6 +69,7 @@ def far_end(number, mtu, fault):
                 ip address add 198.18.{number}.{host}/24 dev {link}
                 ip address add fd00:{number}:0:1::{host}/64 dev {link} nodad
                 ip link set {link} mtu {mtu} up
+                {losing(link) if fault == LOSSY else ""}
             """
 
         sh(f"ip link add {link} type veth peer name {link} netns {servers}")
@@ -66,9 +83,32 @@ def far_end(number, mtu, fault):
             nft add table inet lab
             nft add chain inet lab arriving '{{ type filter hook prerouting priority -500; }}'
         """)
-        for rule in FAULTS[fault]:
+        for rule in FAULTS.get(fault, ()):
             sh(f"nft add rule inet lab arriving '{rule}'")
         yield link
+
+
+@contextmanager
+def our_recursor(bed, setup, folder, server=None):
+    server, config = server or free_server(), (bed.bed.run / "resolver/recursor.yml").read_text()
+    changes = {
+        "listen": f'["{server.address}:{server.port}"]',
+        "source_address": f'["{setup.source}"]\n  edns_bufsize: {setup.buffer or 1232}',
+        "allow_from": '["0.0.0.0/0"]',
+        "socket_dir": folder,
+        "webserver": "false",
+    }
+    for name, value in changes.items():
+        config = re.sub(rf" {name}: .*", f" {name}: {value}", config)
+    (folder / "recursor.yml").write_text(config)
+    command = [
+        "env",
+        f"PQDNS_ENGINE={ENGINE}",
+        RECURSOR.home / "pdns_recursor",
+        f"--config-dir={folder}",
+    ]
+    with daemon(command, server, folder):
+        yield server
 
 
 @contextmanager

@@ -11,11 +11,12 @@ from .wire import stranger
 
 
 def test_the_benchmarks_are_listed_and_one_says_what_it_needs(bed, run):
-    assert [row["name"] for row in json.loads(bed.run("pqdns", "bench", "--json"))] == ["serve"]
+    listed = json.loads(bed.run("pqdns", "bench", "--json"))
+    assert [row["name"] for row in listed] == ["serve", "resolvers"]
     alone = bed.testbed(
         "run", "env", "-u", "PQDNS_STOCK_POWERDNS", "pqdns", "bench", "serve", status=2
     )
-    assert "./testbed run pqdns bench serve" in alone.stderr
+    assert "./testbed run pqdns bench" in alone.stderr
 
 
 def test_empty_replies_with_tc_do_not_count_as_answers(bed, program, tmp_path):

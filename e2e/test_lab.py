@@ -1,12 +1,11 @@
 """Real resolvers across real links, with the edge's counts held against a packet capture."""
 
 import itertools
-import os
 import re
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 import dns.exception
@@ -15,11 +14,10 @@ import pytest
 
 from pqdns import resolvers
 from pqdns.daemons import daemon, free_server
-from testbed.forks import RECURSOR
-from testbed.paths import EDGE, ENGINE
+from testbed.paths import EDGE
 
 from . import lab, wire
-from .harness import eventually, fresh_bed
+from .harness import eventually
 from .panels import assert_panels_show
 
 pytestmark = pytest.mark.full
@@ -53,39 +51,6 @@ RUNS = list(
 )
 
 
-@pytest.fixture(scope="module")
-def far_bed(program):
-    """A test bed in a namespace of its own, which this thread stays in."""
-    if os.geteuid():
-        pytest.skip("network namespaces need root")
-    for name in ("unbound", "named", "kresd", "nft", "tcpdump"):
-        program(name)
-    with lab.new_namespace(), fresh_bed() as bed:
-        yield bed
-
-
-@contextmanager
-def our_recursor(bed, setup, folder):
-    server, config = free_server(), (bed.bed.run / "resolver/recursor.yml").read_text()
-    changes = {
-        "listen": f'["{server.address}:{server.port}"]',
-        "source_address": f'["{setup.source}"]\n  edns_bufsize: {setup.buffer or 1232}',
-        "socket_dir": folder,
-        "webserver": "false",
-    }
-    for name, value in changes.items():
-        config = re.sub(rf" {name}: .*", f" {name}: {value}", config)
-    (folder / "recursor.yml").write_text(config)
-    command = [
-        "env",
-        f"PQDNS_ENGINE={ENGINE}",
-        RECURSOR.home / "pdns_recursor",
-        f"--config-dir={folder}",
-    ]
-    with daemon(command, server, folder):
-        yield server
-
-
 def resolves(server, name):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
@@ -101,7 +66,7 @@ def carry_out(bed, run, folder):
         bed.bed.root_hints, bed.bed.trust_anchor, f"198.18.{run.number}.2", run.buffer
     )
     resolver = (
-        our_recursor(bed, setup, folder)
+        lab.our_recursor(bed, setup, folder)
         if run.resolver == "ours"
         else STOCK[run.resolver].running(setup)
     )
@@ -190,6 +155,7 @@ def test_ipv6_fragments_are_counted_too(far_bed, outcomes, tmp_path, number, mtu
     config = (far_bed.bed.run / "edge/edge.toml").read_text()
     (backend,) = re.findall(r"\[fronts.children].*?(backend = \S+)", config, re.DOTALL)
     config = re.sub(r"control = .*", f'control = "{control.address}:{control.port}"', config)
+    config = re.sub(r"beacon = .*", "beacon = []", config)
     config = config.partition("[fronts.")[0].replace('"local"', '"second"')
     (tmp_path / "edge.toml").write_text(
         f'{config}[fronts.children]\nlisten = ["[{address}]:53"]\n{backend}\n'

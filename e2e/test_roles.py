@@ -9,6 +9,7 @@ from .harness import eventually
 SERVERS = ("pdns_root", "pdns_parent", "pdns_children")
 OF_THE_WEBAPP = "zones_zone zones_zonefile maintainers_token auth_user telemetry_exchange"
 OF_THE_WEBAPP += " lookup_listedresolver edge_listedaddress"
+OF_THE_WEBAPP += " probe_pooledkit probe_run probe_verdictcount"
 RELATIONS = """
     SELECT nspname, relname, relkind
     FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace

@@ -25,6 +25,7 @@ SERVICES = [
     "parent",
     "children",
     "resolver",
+    "strict",
     "edge",
     "web",
     "worker",

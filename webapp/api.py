@@ -4,8 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 
 from .edge.api import router as edge
-from .errors import EXPECTED, explain
+from .errors import EXPECTED, TryAgain, explain
 from .lookup.api import router as lookup
+from .probe.api import router as probe
 from .telemetry.api import router as telemetry
 from .zones.api import router as zones
 
@@ -18,12 +19,16 @@ api = NinjaAPI(
 api.add_router("", zones)
 api.add_router("", lookup)
 api.add_router("", edge)
+api.add_router("probes", probe)
 api.add_router("telemetry", telemetry)
 
 
 def reply_with_cause(request: HttpRequest, error: object) -> HttpResponse:
     status, detail = explain(error)
-    return api.create_response(request, {"detail": detail}, status=status)
+    response = api.create_response(request, {"detail": detail}, status=status)
+    if isinstance(error, TryAgain):
+        response["Retry-After"] = error.seconds
+    return response
 
 
 for kind in EXPECTED:

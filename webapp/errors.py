@@ -24,6 +24,13 @@ class Error(pydantic.BaseModel):
     detail: str
 
 
+class TryAgain(ninja.errors.HttpError):
+    seconds = 2
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(503, f"{cause}; try again shortly")
+
+
 def explain(error: object) -> tuple[int, str]:
     match error:
         case ninja.errors.HttpError():

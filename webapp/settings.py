@@ -13,10 +13,16 @@ def setting(name: str, default: str = "") -> str:
 DOMAIN = setting("DOMAIN", "pq.example.")
 URL = setting("URL")
 RESOLVER = setting("RESOLVER_ADDRESS")
+STRICT_RESOLVER = setting("STRICT_ADDRESS")
+EDGE, API_PORT = setting("EDGE_ADDRESS"), setting("API_PORT")
 SERVERS = {name: setting(f"{name.upper()}_ADDRESS") for name in ("root", "parent", "children")}
 LOOKUP_SOURCE = setting("LOOKUP_SOURCE")
 CHECK_SECONDS = int(setting("CHECK_SECONDS", "120"))
 LOOKUPS_PER_MINUTE = int(setting("LOOKUPS_PER_MINUTE", "1200"))
+PROBES_PER_HOUR = int(setting("PROBES_PER_HOUR", "120"))
+PROBE_POOL = int(setting("PROBE_POOL", "60"))
+BEACON_PORT = setting("BEACON_PORT")
+RUNS_KEY = setting("RUNS_KEY")
 BROKER_URL = setting("REDIS_URL")
 
 SECRET_KEY = setting("SECRET_KEY")
@@ -32,6 +38,7 @@ INSTALLED_APPS = [
     "webapp.maintainers",
     "webapp.edge",
     "webapp.telemetry",
+    "webapp.probe",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -58,6 +65,13 @@ DATABASES = {
         "CONN_MAX_AGE": None,
         "CONN_HEALTH_CHECKS": True,
         "OPTIONS": {"connect_timeout": 5},
+    }
+}
+# It holds the rate limits' counts. The default of 300 would let clients push each other's out.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -2,6 +2,7 @@ from django.urls import path
 
 from .api import api
 from .lookup import pages as lookup
+from .probe import pages as probe
 from .telemetry import pages as telemetry
 from .telemetry.metrics import metrics
 from .zones import pages as zones
@@ -17,5 +18,8 @@ urlpatterns = [
     path("privacy", telemetry.privacy, name="privacy"),
     path("metrics", metrics, name="metrics"),
     path("lookup", lookup.form, name="lookup"),
+    path("probe", probe.probe, name="probe"),
+    path("reports/<str:run>", probe.report, name="report"),
+    path("resolvers", probe.resolvers, name="resolvers"),
     path("api/v1/", api.urls),
 ]

@@ -14,6 +14,7 @@ from .paths import IS_ROOT
 
 DOMAIN = "pq.example."
 SERVERS = ("root", "parent", "children")
+RECURSORS = ("resolver", "strict")
 # Each may be given to `up` as PQDNS_NAME, and is then remembered.
 DEFAULTS = {
     "NETWORK": "127.53.0",
@@ -24,6 +25,8 @@ DEFAULTS = {
     "SIGNATURE_DAYS": "14",
     "CHECK_SECONDS": "120",
     "LOOKUPS_PER_MINUTE": "1200",
+    "PROBES_PER_HOUR": "120",
+    "PROBE_POOL": "60",
 }
 RANGES = {
     "WEB_PORT": range(1024, 65536),
@@ -31,12 +34,15 @@ RANGES = {
     "SIGNATURE_DAYS": range(2, 366),
     "CHECK_SECONDS": range(10, 3601),
     "LOOKUPS_PER_MINUTE": range(1, 1_000_001),
+    "PROBES_PER_HOUR": range(1, 1_000_001),
+    "PROBE_POOL": range(1, 301),
 }
 HOSTS = {
     "root": 1,
     "parent": 2,
     "children": 3,
     "resolver": 10,
+    "strict": 12,
     "storage": 20,
     "check": 21,
     "lookup": 22,
@@ -44,8 +50,9 @@ HOSTS = {
     "edge": 24,
 }
 ROLES = (*SERVERS, "signer", "webapp", "edge", "grafana")
-SECRETS = (*ROLES, "postgres", "redis", "api", "django", "vault", "token", "cookie")
+SECRETS = (*ROLES, "postgres", "redis", "api", "django", "vault", "token", "cookie", "runs")
 DNS_PORT, BACKEND_PORT, API_PORT, POSTGRES_PORT, REDIS_PORT = 53, 5380, 5381, 5453, 6353
+BEACON_PORT = 5443
 # IPv6 has a single loopback address, so there each server has a port of its own.
 OVER_IPV6 = ("children", "resolver")
 # A Unix socket's path holds 107 bytes, and the longest of ours adds 45 to the folder's.

@@ -37,7 +37,8 @@ def build_everything(
             say("Waiting for another ./testbed to finish building ...")
             fcntl.flock(lock, fcntl.LOCK_EX)
         packages.install(for_tests=for_tests, full=full, for_bench=for_bench)
-        peers.unpack(peers.RESOLVERS + (peers.BENCHED if for_tests or for_bench else ()))
+        benched = peers.BENCHED if for_tests or for_bench else ()
+        peers.unpack(peers.RESOLVERS + benched + (peers.FOR_LONG_TESTS if full else ()))
         os.environ["PATH"] = packages.search_path()
         if not (AUTH.home.exists() and RECURSOR.home.exists()):
             say("The first build takes about 15 minutes on two cores. Later ones reuse it.")

@@ -66,7 +66,7 @@ def test(arguments: list[str]) -> int:
 def run(bed: Bed, command: list[str]) -> NoReturn:
     if not command:
         raise StepFailed("say what to run, as in: ./testbed run pqdns algorithms")
-    is_bench = command[:3] == ["pqdns", "bench", "serve"]
+    is_bench = command[:2] == ["pqdns", "bench"] and bool({"serve", "resolvers"} & set(command))
     if is_bench or not PYTHON.exists():
         build_everything(for_bench=is_bench)
     _become(command, startup.user_environment(bed))

@@ -19,12 +19,13 @@ TO_BUILD = [
     *(f"libboost-{part}-dev" for part in BOOST.split()),
 ]
 TO_RUN = "bind9-dnsutils gettext-base iproute2 libcap2-bin postgresql redis-server".split()
-TO_BENCH = ["dnsperf"]
 # Knot Resolver cannot run from another folder, and its package starts no resolver.
-TO_TEST = [*TO_BENCH, *"bind9-utils knot-dnssecutils knot-resolver ldnsutils".split()]
+TO_BENCH = ["dnsperf", "knot-resolver"]
+TO_TEST = [*TO_BENCH, *"bind9-utils knot-dnssecutils ldnsutils".split()]
 TO_TEST_FULLY = "nftables qemu-user tcpdump".split()
 # Programs that are not installed on the machine itself.
 TOOLS = CACHE / "tools"
+ON_THE_PATH = ("unbound", "bind9", "knot", "pdns-recursor", "dnsmasq-base")
 OPENSSL_WITH_PQ = (3, 5)
 
 
@@ -60,7 +61,7 @@ def search_path() -> str:
     """The user's PATH, with the programs of the cache first and the system's folders last."""
     first = [
         TOOLS / "openssl/bin",
-        *(TOOLS / f"{name}/usr/sbin" for name in ("unbound", "bind9", "knot")),
+        *(TOOLS / name / "usr/sbin" for name in ON_THE_PATH),
     ]
     last = [Path.home() / ".cargo/bin", "/usr/sbin", "/sbin"]
     return os.pathsep.join(map(str, [*first, os.environ["PATH"], *last]))

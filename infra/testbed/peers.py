@@ -1,5 +1,6 @@
 """Others' DNS servers, unpacked into the cache. Installed, each would start as a system service."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -11,13 +12,17 @@ from .packages import TOOLS, apt, run_apt
 from .paths import LOGS
 
 RESOLVERS = ("unbound", "bind9")
-BENCHED = ("knot", "pdns-server")
+BENCHED = ("knot", "pdns-server", "pdns-recursor", "dnsmasq-base")
+FOR_LONG_TESTS = ("systemd-resolved",)
 # For each package: a command that works once it is whole, and what else goes into its folder.
 PACKAGES = {
     "unbound": (("unbound", "-V"), ()),
     "bind9": (("named", "-v"), ()),
     "knot": (("knotd", "-V"), ()),
     "pdns-server": (("pdns_server", "--help"), ("pdns-backend-pgsql",)),
+    "pdns-recursor": (("pdns_recursor", "--version"), ()),
+    "dnsmasq-base": (("dnsmasq", "--version"), ()),
+    "systemd-resolved": (("systemd-resolved", "--version"), ("libsystemd-shared",)),
 }
 
 
@@ -35,15 +40,23 @@ def unpack(packages: Sequence[str]) -> None:
                 step.run(["dpkg-deb", "--extract", archive, TOOLS / package])
                 depends = subprocess.check_output(["dpkg-deb", "-f", archive, "Depends"], text=True)
                 libraries += [
-                    name for name in depends.strip().split(", ") if re.match(r"lib|\S+-libs", name)
+                    name
+                    for name in depends.strip().split(", ")
+                    if re.match(r"lib|\S+-libs", name)
+                    and name.split()[0] not in PACKAGES[package][1]
                 ]
     apt(libraries)
 
 
+def command(package: str) -> list[str | Path]:
+    """The package's program, with the libraries that were unpacked beside it."""
+    folder = TOOLS / package
+    programs = (path for path in folder.rglob(PACKAGES[package][0][0]) if path.is_file())
+    program = next((path for path in programs if path.parent.name in ("sbin", "systemd")), folder)
+    libraries = os.pathsep.join(map(str, folder.glob("usr/lib/*/systemd")))
+    return ["env", f"LD_LIBRARY_PATH={libraries}", program]
+
+
 def _works(package: str) -> bool:
-    program, option = PACKAGES[package][0]
-    path = TOOLS / package / "usr/sbin" / program
-    return (
-        path.exists()
-        and not subprocess.run([path, option], capture_output=True, check=False).returncode
-    )
+    tried = [*command(package), PACKAGES[package][0][1]]
+    return not subprocess.run(tried, capture_output=True, check=False).returncode

@@ -6,7 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import database
-from .bed import API_PORT, BACKEND_PORT, DOMAIN, POSTGRES_PORT, REDIS_PORT, SERVERS, Bed
+from .bed import (
+    API_PORT,
+    BACKEND_PORT,
+    BEACON_PORT,
+    DOMAIN,
+    POSTGRES_PORT,
+    RECURSORS,
+    REDIS_PORT,
+    SERVERS,
+    Bed,
+)
 from .forks import AUTH, RECURSOR
 from .paths import CHECKOUT, EDGE, ENGINE, VENV
 
@@ -48,24 +58,30 @@ def servers(bed: Bed) -> list[Service]:
         start = CHECKOUT / "services" / service / "start"
         return Service(name, [start], shared | own, [(address, BACKEND_PORT), (address, API_PORT)])
 
-    recursor = _prefixed(
-        ROOT_HINTS=bed.root_hints,
-        TRUST_ANCHOR=bed.trust_anchor,
-        SOURCE=bed.address("resolver"),
-        SERVERS=f"{bed.settings['NETWORK']}.0/30",
-    )
+    def recursor(name: str, **mode: object) -> Service:
+        own = _prefixed(
+            **mode,
+            ROOT_HINTS=bed.root_hints,
+            TRUST_ANCHOR=bed.trust_anchor,
+            SOURCE=bed.address(name),
+            SERVERS=f"{bed.settings['NETWORK']}.0/30",
+        )
+        return powerdns(name, "recursor", own)
+
     port = int(bed.settings["WEB_PORT"])
     web = _django(bed, "webapp") | _prefixed(LISTEN=f"127.0.0.1:{port}")
     return [
         *(powerdns(name, "auth", _database(bed, f"pdns_{name}", name)) for name in SERVERS),
-        powerdns("resolver", "recursor", recursor),
+        recursor("resolver"),
+        recursor("strict", STRICT=1),
         _edge(bed),
         Service("web", [CHECKOUT / "webapp/start"], web, [("127.0.0.1", port)]),
     ]
 
 
 def _edge(bed: Bed) -> Service:
-    fronts = {name: bed.public(name) for name in ("children", "parent", "root", "resolver")}
+    fronts = {name: bed.public(name) for name in ("children", "parent", "root", *RECURSORS)}
+    beacon = (bed.address("children"), BEACON_PORT)
     environment = _database(bed, "edge", "edge") | _prefixed(
         **_sources(bed),
         EDGE_NAME="local",
@@ -73,6 +89,8 @@ def _edge(bed: Bed) -> Service:
         API_PORT=API_PORT,
         API_KEY=bed.secrets["api"],
         COOKIE_SECRET=bed.secrets["cookie"][:COOKIE_SECRET_DIGITS],
+        RUNS_KEY=bed.secrets["runs"],
+        BEACON_LISTEN=[with_port(*beacon)],
         LISTED=["127.0.0.1", "::1"],
     )
     # Python writes a list of strings as TOML reads one.
@@ -84,6 +102,7 @@ def _edge(bed: Bed) -> Service:
         )
     sockets = [
         *(place for places in fronts.values() for place in places),
+        beacon,
         (bed.address("edge"), API_PORT),
     ]
     return Service("edge", [CHECKOUT / "services/edge/start"], environment, sockets)
@@ -113,13 +132,13 @@ def base_environment() -> dict[str, str]:
 
 
 def signer_environment(bed: Bed) -> dict[str, str]:
-    own = _prefixed(VAULT_KEY=bed.secrets["vault"], API_KEY=bed.secrets["api"], API_PORT=API_PORT)
+    own = _prefixed(VAULT_KEY=bed.secrets["vault"], API_KEY=bed.secrets["api"])
     return _django(bed, "signer") | own | {"DJANGO_SETTINGS_MODULE": "signer.settings"}
 
 
 def _django(bed: Bed, role: str) -> dict[str, str]:
     addresses = {
-        f"{host.upper()}_ADDRESS": bed.address(host) for host in (*SERVERS, "resolver", "edge")
+        f"{host.upper()}_ADDRESS": bed.address(host) for host in (*SERVERS, *RECURSORS, "edge")
     }
     return _database(bed, role, role) | _prefixed(
         **bed.settings,
@@ -129,6 +148,9 @@ def _django(bed: Bed, role: str) -> dict[str, str]:
         TRUST_ANCHOR=bed.trust_anchor,
         DOMAIN=DOMAIN,
         URL=bed.url,
+        API_PORT=API_PORT,
+        BEACON_PORT=BEACON_PORT,
+        RUNS_KEY=bed.secrets["runs"],
         SECRET_KEY=bed.secrets["django"],
         REDIS_URL=f"redis://:{bed.secrets['redis']}@{bed.address('storage')}:{REDIS_PORT}/0",
     )
@@ -136,7 +158,8 @@ def _django(bed: Bed, role: str) -> dict[str, str]:
 
 def _sources(bed: Bed) -> dict[str, str]:
     """Where the test bed's own queries come from, so that the edge can count them apart."""
-    hosts = {"RECURSOR": "resolver", "CHECK": "check", "LOOKUP": "lookup", "BENCH": "bench"}
+    hosts = {"RECURSOR": "resolver"}
+    hosts |= {host.upper(): host for host in ("strict", "check", "lookup", "bench")}
     return {f"{name}_SOURCE": bed.address(host) for name, host in hosts.items()}
 
 

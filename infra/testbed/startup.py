@@ -62,6 +62,12 @@ def user_environment(bed: Bed) -> dict[str, str]:
             "PQDNS_AUTH_CONFIG": str(bed.run / "children/pdns.conf"),
             "PQDNS_BENCH_SOURCE": bed.address("bench"),
             "PQDNS_STOCK_POWERDNS": str(TOOLS / "pdns-server"),
+            "PQDNS_STOCK_RECURSOR": str(TOOLS / "pdns-recursor/usr/sbin/pdns_recursor"),
+            "PQDNS_RECURSOR_VERSION": RECURSOR.version,
+            "PQDNS_RESOLVER": bed.address("resolver"),
+            "PQDNS_STRICT_RESOLVER": bed.address("strict"),
+            "PQDNS_ROOT_HINTS": str(bed.root_hints),
+            "PQDNS_TRUST_ANCHOR": str(bed.trust_anchor),
         }
         environment["no_proxy"] = ",".join(filter(None, (os.environ.get("no_proxy"), "127.0.0.1")))
     return environment
@@ -77,6 +83,7 @@ def what_to_try(bed: Bed) -> str:
     lines = "\n".join(f"    {command:<54}# {effect}" for command, effect in tries.items())
     return (
         f"\nThe test bed is up: {bed.url}\n\n{lines}\n\n"
+        f"To test a resolver, run ./testbed run pqdns probe --resolver {resolver}\n"
         "For charts of what real resolvers do with these zones, run ./testbed manage traffic\n"
         f"To join it with your own resolver, use {bed.root_hints} and {bed.trust_anchor}."
     )
@@ -95,7 +102,10 @@ def _start_layers(bed: Bed) -> list[str]:
     _start(bed, services.servers(bed))
     started = datetime.now(UTC)
     _start(bed, services.workers(bed))
-    return _wait_for_zones(bed, started)
+    if problems := _wait_for_zones(bed, started):
+        return problems
+    _wait(bed, "worker", lambda: status.probes_ready(bed) > 0, STALL_SECONDS)
+    return []
 
 
 def _start(bed: Bed, layer: list[services.Service]) -> None:
@@ -104,8 +114,8 @@ def _start(bed: Bed, layer: list[services.Service]) -> None:
         _wait(bed, service.name, partial(status.is_listening, service))
 
 
-def _wait(bed: Bed, name: str, is_ready: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + START_SECONDS
+def _wait(bed: Bed, name: str, is_ready: Callable[[], bool], seconds: int = START_SECONDS) -> None:
+    deadline = time.monotonic() + seconds
     while not is_ready():
         if time.monotonic() > deadline or _has_failed(bed, name):
             raise _failure(bed, name, "did not start")

@@ -25,14 +25,20 @@ def is_listening(service: Service) -> bool:
 
 def fetch_zones(bed: Bed) -> list[dict[str, Any]]:
     """With the root and the parent. Empty if the API does not answer."""
+    return list(_fetch(bed, "zones?with_parents=true") or [])
+
+
+def probes_ready(bed: Bed) -> int:
+    return int((_fetch(bed, "probes/pool") or {}).get("ready", 0))
+
+
+def _fetch(bed: Bed, path: str) -> Any:
     without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with without_proxy.open(
-            f"{bed.url}/api/v1/zones?with_parents=true", timeout=TIMEOUT_SECONDS
-        ) as reply:
-            return list(json.load(reply))
+        with without_proxy.open(f"{bed.url}/api/v1/{path}", timeout=TIMEOUT_SECONDS) as reply:
+            return json.load(reply)
     except OSError:
-        return []
+        return None
 
 
 def gather(bed: Bed) -> dict[str, Any]:
@@ -59,6 +65,8 @@ def gather(bed: Bed) -> dict[str, Any]:
         "web": bed.url,
         "auth": _public(bed, "children"),
         "resolver": _public(bed, "resolver"),
+        "strict_resolver": _public(bed, "strict"),
+        "probes_ready": probes_ready(bed) if processes else 0,
         "root_hints": str(bed.root_hints),
         "trust_anchor": str(bed.trust_anchor),
         "data": str(bed.folder),

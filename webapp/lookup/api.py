@@ -6,7 +6,6 @@ from ninja.responses import codes_4xx
 from ..errors import Error
 from ..maintainers.auth import MAINTAINER
 from . import asking
-from .limit import count_lookup
 from .models import ListedResolver
 
 router = Router()
@@ -24,7 +23,7 @@ class Resolver(Schema):
 )
 def lookup(request: HttpRequest, options: Query[asking.Options]) -> asking.Result:
     """`size` is the whole answer in bytes; `truncated` says whether UDP was cut first."""
-    count_lookup(request)
+    asking.LIMIT.count(request)
     return asking.answer(options)
 
 

@@ -15,8 +15,12 @@ from pqdns.lookup.exchange import SAFE_UDP_BYTES
 from pqdns.lookup.report import Verdict
 from pqdns.servers import Server
 
+from ..limits import Limit
 from ..zones.models import Zone
-from .models import OUR_RESOLVER, ListedResolver
+from .models import OUR_RESOLVER, OUR_STRICT_RESOLVER, OURS, ListedResolver
+
+# Each lookup costs a dozen DNS queries.
+LIMIT = Limit("lookups", settings.LOOKUPS_PER_MINUTE, "minute")
 
 
 class Options(Schema):
@@ -51,9 +55,8 @@ class Result(Lookup):
 
 
 def resolvers() -> dict[str, str]:
-    return {OUR_RESOLVER: settings.RESOLVER} | dict(
-        ListedResolver.objects.values_list("name", "server")
-    )
+    ours = {OUR_RESOLVER: settings.RESOLVER, OUR_STRICT_RESOLVER: settings.STRICT_RESOLVER}
+    return ours | dict(ListedResolver.objects.exclude(name__in=OURS).values_list("name", "server"))
 
 
 def answer(options: Options) -> Result:
@@ -89,7 +92,7 @@ def _listed(wanted: str) -> Server:
     listed = resolvers()
     for name, server in listed.items():
         if (wanted.strip().lower() or OUR_RESOLVER) in (name.lower(), server):
-            return _ours(server) if name == OUR_RESOLVER else Server.from_text(server)
+            return _ours(server) if name in OURS else Server.from_text(server)
     raise InputError(f"{wanted[:80]!r} is not a listed resolver; choose from {', '.join(listed)}")
 
 

@@ -6,7 +6,7 @@ from django.db import models
 from pqdns import InputError
 from pqdns.servers import Server
 
-OUR_RESOLVER = "pqdns"
+OUR_RESOLVER, OUR_STRICT_RESOLVER = OURS = ("pqdns", "pqdns strict")
 
 
 class ListedResolver(models.Model):
@@ -20,10 +20,10 @@ class ListedResolver(models.Model):
 
     @classmethod
     def put(cls, name: str, server: str) -> Self:
-        if name == OUR_RESOLVER or not re.fullmatch(r"[A-Za-z0-9][\w. -]{0,63}", name):
+        if name in OURS or not re.fullmatch(r"[A-Za-z0-9][\w. -]{0,63}", name):
             raise InputError(
                 "a resolver's name has up to 64 letters, digits, dots, hyphens and spaces, "
-                f"and is not {OUR_RESOLVER!r}"
+                f"and is not {OUR_RESOLVER!r} or {OUR_STRICT_RESOLVER!r}"
             )
         address = str(Server.from_text(server))
         return cls.objects.update_or_create(name=name, defaults={"server": address})[0]

@@ -9,7 +9,6 @@ from django.shortcuts import render
 
 from ..errors import EXPECTED, explain
 from . import asking
-from .limit import count_lookup
 
 COMMON_TYPES = ("TXT", "A", "AAAA", "DNSKEY", "DS", "SOA", "NS", "CNAME", "MX", "NSEC")
 
@@ -28,7 +27,7 @@ def form(request: HttpRequest) -> HttpResponse:
             # A box left empty means its default.
             given = {key: value for key, value in request.GET.items() if value or key == "name"}
             context["options"] = options = asking.Options.model_validate(given)
-            count_lookup(request)
+            asking.LIMIT.count(request)
             context["result"] = result = asking.answer(options)
             chosen = options.model_dump(exclude_defaults=True)
             context["query"] = urlencode(chosen | {"name": result.name, "type": result.type})

@@ -4,7 +4,7 @@ from typing import Literal
 
 Period = Literal["hour", "day", "month"]
 Source = Literal["public", "recursor", "check", "lookup", "bench"]
-Servers = Literal["all", "authoritative", "root", "parent", "children", "resolver"]
+Servers = Literal["all", "authoritative", "root", "parent", "children", "resolver", "strict"]
 
 # A title for each control, and for each of its options.
 CHOICES = {
@@ -28,6 +28,7 @@ CHOICES = {
             "parent": "The parent",
             "children": "The test zones’ server",
             "resolver": "Our recursor",
+            "strict": "Our strict recursor",
         },
     ),
 }

@@ -5,6 +5,7 @@ use crate::size::{self, MAX_MESSAGE_BYTES};
 use crate::{Error, Name, Result, rdata, rtype};
 use aws_lc_rs::digest;
 use pqsig::{Algorithm, PrivateKey};
+use std::sync::Arc;
 
 const ZONE_FLAG: u16 = 0x0100;
 const REVOKE_FLAG: u16 = 0x0080;
@@ -68,9 +69,10 @@ pub fn needs_combined_key(algorithm: &Algorithm) -> bool {
         > MAX_MESSAGE_BYTES
 }
 
+#[derive(Clone)]
 pub struct ZoneKey {
     pub owner: Name,
-    pub private: PrivateKey,
+    pub private: Arc<PrivateKey>,
     pub tag: u16,
     pub is_ksk: bool,
     pub(crate) rdata: Vec<u8>,
@@ -126,7 +128,11 @@ impl ZoneKey {
         let head = [PROTOCOL, private.algorithm().number];
         let rdata = [&flags.to_be_bytes(), &head, private.public_key()].concat();
         let tag = key_tag(&rdata);
-        Self { owner, private, tag, is_ksk: flags & SEP_FLAG != 0, rdata }
+        Self { owner, private: private.into(), tag, is_ksk: flags & SEP_FLAG != 0, rdata }
+    }
+
+    pub fn for_zone(&self, owner: Name) -> Self {
+        Self { owner, ..self.clone() }
     }
 
     pub fn algorithm(&self) -> &'static Algorithm {

@@ -63,6 +63,11 @@ impl Budget {
             && self.total.take(of_total, now)
     }
 
+    /// For a sender with an allowance of its own.
+    pub fn spend_of_total(&self, bytes: usize, now: Now) -> bool {
+        self.total.take(cost(bytes, self.total_rate), now.uptime.as_nanos() as u64)
+    }
+
     pub fn has(&self, party: IpAddr, bytes: usize, now: Now) -> bool {
         let now = now.uptime.as_nanos() as u64;
         self.total.holds(cost(bytes, self.total_rate), now)

@@ -14,6 +14,8 @@ pub struct Config {
     pub database: String,
     pub control: SocketAddr,
     pub control_key: String,
+    pub runs_key: String,
+    pub beacon: Vec<SocketAddr>,
     cookie_secret: String,
     pub threads: Option<NonZeroUsize>,
     pub network_bytes_per_second: NonZeroU32,
@@ -39,6 +41,7 @@ impl Config {
     pub fn from_text(text: &str) -> anyhow::Result<Self> {
         let config: Self = toml::from_str(text)?;
         ensure!(!config.control_key.is_empty(), "control_key is empty");
+        ensure!(!config.runs_key.is_empty(), "runs_key is empty");
         for (name, front) in &config.fronts {
             ensure!(
                 front.listen.iter().all(|address| !address.ip().is_unspecified()),

@@ -1,31 +1,65 @@
-//! A private HTTP port: the worker flushes here as it does at PowerDNS, and anyone with the key
-//! can read the edge's health while the database is down.
+//! A private HTTP port. With one key, the worker flushes here as it does at PowerDNS, and reads the
+//! edge's health. With another, the webapp opens, reads and closes probe runs.
 
 use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
 
 use domain::base::{Name, ToName};
 use tiny_http::{Method, Request, Response, Server};
 
+use crate::clock::Now;
+use crate::config::Config;
 use crate::front::Front;
+use crate::runs::{Runs, Secret};
 use crate::telemetry::Health;
 
 const FLUSH: &str = "/api/v1/servers/localhost/cache/flush";
+const RUNS: &str = "/runs/";
+const BETWEEN_SWEEPS: Duration = Duration::from_secs(10);
 
-pub fn serve(server: Server, key: &str, fronts: &'static [Front], health: impl Fn() -> Health) {
+pub fn serve(
+    server: Server,
+    config: &Config,
+    fronts: &'static [Front],
+    runs: &Runs,
+    health: impl Fn() -> Health,
+) {
     // Hashes are compared, so that the time taken says nothing of the key.
     let hasher = RandomState::new();
-    for request in server.incoming_requests() {
+    while let Ok(request) = server.recv_timeout(BETWEEN_SWEEPS) {
+        let Some(request) = request else {
+            runs.sweep(Now::read());
+            continue;
+        };
+        let path = request.url().split('?').next().unwrap_or_default();
+        let key = if path.starts_with(RUNS) { &config.runs_key } else { &config.control_key };
         let sent = request.headers().iter().find(|header| header.field.equiv("X-API-Key"));
         let is_allowed =
             sent.is_some_and(|sent| hasher.hash_one(sent.value.as_str()) == hasher.hash_one(key));
-        let (status, body) = match (request.method(), request.url().split('?').next()) {
+        let secret = path.strip_prefix(RUNS).and_then(|text| text.as_bytes().try_into().ok());
+        let (status, body) = match (request.method(), path, secret) {
             _ if !is_allowed => (401, "the X-API-Key header is missing or wrong".into()),
-            (Method::Put, Some(FLUSH)) => flush(&request, fronts),
-            (Method::Get, Some("/health")) => (200, serde_json::json!(health()).to_string()),
+            (Method::Put, FLUSH, _) => flush(&request, fronts),
+            (Method::Get, "/health", _) => (200, serde_json::json!(health()).to_string()),
+            (method, _, Some(secret)) => run(method, secret, runs),
             _ => (404, "there is no such call".into()),
         };
         // A caller that has gone needs no answer.
         let _ = request.respond(Response::from_string(body).with_status_code(status));
+    }
+}
+
+fn run(method: &Method, secret: Secret, runs: &Runs) -> (u16, String) {
+    let now = Now::read();
+    match (method, runs.get(&secret, now)) {
+        (Method::Put, _) if runs.open(secret, now) => (200, String::new()),
+        (Method::Put, _) => (503, "too many runs are under way".into()),
+        (Method::Get, Some(run)) => (200, run.to_json()),
+        (Method::Delete, Some(run)) => {
+            runs.close(&secret, now);
+            (200, run.to_json())
+        }
+        _ => (404, "there is no such run".into()),
     }
 }
 

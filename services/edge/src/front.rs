@@ -14,6 +14,7 @@ use crate::cookies::CookieState;
 use crate::directory::Zone;
 use crate::mtu;
 use crate::policy::{CLASSIC_BYTES, Cut, cut_for_size};
+use crate::runs::Run;
 use crate::server::Edge;
 use crate::telemetry::{Exchange, Subject, Transport, Watched};
 use crate::upstream::Upstream;
@@ -33,6 +34,7 @@ pub struct Request {
     client: Client,
     transport: Transport,
     zone: Zone,
+    run: Option<Arc<Run>>,
     cookie_state: CookieState,
     cookie_to_send: Option<Cookie>,
     arrived: Now,
@@ -81,10 +83,13 @@ impl Front {
         let (query, directory) = (Query::parse(bytes)?, self.edge.directory.load());
         let server = (!self.recursive).then_some(self.name);
         let zone = query.question.as_ref().map(|question| directory.zone(question.name(), server));
+        let question = query.question.as_ref().ok().filter(|_| !self.recursive);
+        let run = question.and_then(|question| self.edge.runs.in_name(question.name(), now));
 
         let (cookie_state, cookie_to_send) = self.edge.cookies.check(query.cookie(), from, now);
         Some(Request {
             zone: zone.unwrap_or_default(),
+            run,
             query,
             client: self.edge.client(from, &directory),
             transport,
@@ -122,6 +127,7 @@ impl Front {
         }
         let asker = request.asker();
         let cut = if !asker.is_proved
+            && !request.run.as_ref().is_some_and(|run| run.can_draw())
             && !self.edge.budget.has(asker.party, CLASSIC_BYTES.into(), request.arrived)
         {
             Cut::Budget
@@ -175,7 +181,7 @@ impl Front {
         reply.write(out);
 
         let question = query.question.as_ref().ok();
-        Exchange {
+        let exchange = Exchange {
             arrived: request.arrived,
             client: request.client,
             replied: now.uptime,
@@ -199,7 +205,11 @@ impl Front {
             sent_bytes: reply.bytes(),
             cut,
             mtu,
+        };
+        if let (Some(run), Some(question)) = (&request.run, question) {
+            run.note_exchange(question.name(), &exchange);
         }
+        exchange
     }
 
     fn fit_to_udp(
@@ -212,9 +222,16 @@ impl Front {
         let Asker { party, is_proved } = request.asker();
         let buffer = request.query.edns.as_ref().map(|edns| edns.buffer);
         let affords = |bytes| is_proved || self.edge.budget.spend(party, bytes, now);
-        let cut = cut
-            .or_else(|| cut_for_size(reply.bytes(), buffer, request.zone.fragments, is_proved))
-            .or_else(|| (!affords(reply.bytes())).then_some(Cut::Budget))?;
+        let (bytes, fragments) = (reply.bytes(), request.zone.fragments || request.run.is_some());
+        let cut = cut.or_else(|| cut_for_size(bytes, buffer, fragments, is_proved));
+        let draws = |run: &Arc<Run>| run.draw(bytes) && self.edge.budget.spend_of_total(bytes, now);
+        if !is_proved
+            && matches!(cut, None | Some(Cut::Unproved))
+            && request.run.as_ref().is_some_and(draws)
+        {
+            return None;
+        }
+        let cut = cut.or_else(|| (!affords(bytes)).then_some(Cut::Budget))?;
         reply.truncate();
         // Only a new server cookie can make an empty reply larger than its query.
         let growth = reply.bytes().saturating_sub(request.query.bytes);

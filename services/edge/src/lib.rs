@@ -2,6 +2,7 @@
 
 mod admission;
 mod backend;
+mod beacon;
 pub mod budget;
 mod cache;
 pub mod clients;
@@ -16,6 +17,7 @@ mod directory;
 mod front;
 mod mtu;
 pub mod policy;
+pub mod runs;
 mod server;
 mod tcp;
 pub mod telemetry;

@@ -22,9 +22,10 @@ use crate::cookies::Cookies;
 use crate::database::Database;
 use crate::directory::{self, Directory};
 use crate::front::Front;
+use crate::runs::Runs;
 use crate::telemetry::{self, Health, Names, Telemetry};
 use crate::upstream::Upstream;
-use crate::{control, tcp, udp};
+use crate::{beacon, control, tcp, udp};
 
 /// Open files beside the connections: listeners, and sockets to PowerDNS.
 const SPARE_FILES: usize = 1000;
@@ -37,6 +38,7 @@ pub struct Edge {
     pub budget: Budget,
     pub connections: Connections,
     pub telemetry: Telemetry,
+    pub runs: Runs,
     /// The addresses in the configuration, all of which count as listed.
     known: HashMap<IpAddr, Source>,
 }
@@ -51,6 +53,7 @@ impl Edge {
             budget: Budget::new(config.network_bytes_per_second, config.total_bytes_per_second),
             connections: Connections::new(config.max_connections.get()),
             telemetry: Telemetry::default(),
+            runs: Runs::default(),
             known: groups.flat_map(|(all, source)| all.iter().map(move |&a| (a, source))).collect(),
         })
     }
@@ -105,7 +108,11 @@ pub fn serve(config: Config) -> anyhow::Result<()> {
         let server = tiny_http::Server::http(config.control)
             .map_err(|error| anyhow!("cannot listen on {}: {error}", config.control))?;
         let health = move || edge.health(fronts, sockets);
-        thread::spawn(move || control::serve(server, &config.control_key, fronts, health));
+        thread::spawn(move || control::serve(server, config, fronts, &edge.runs, health));
+        for &address in &config.beacon {
+            let failed = || format!("cannot listen on {address}");
+            tokio::spawn(beacon::serve(edge, tcp::bind(address).with_context(failed)?));
+        }
 
         let names = Names {
             edge: &config.name,

@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::clock::Now;
 use crate::front::{Front, Outcome, Request};
+use crate::server::Edge;
 use crate::telemetry::{Exchange, Incident, Transport};
 use crate::udp::MAX_QUERY_BYTES;
 
@@ -39,19 +40,30 @@ pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
 }
 
 pub async fn serve(front: &'static Front, listener: TcpListener) {
+    accept_each(front.edge, listener, move |stream, from| async move {
+        Connection { front, stream, from, input: Vec::new() }.serve().await
+    })
+    .await;
+}
+
+/// Each connection counts against the edge's bound, and is cut short if it must make room.
+pub async fn accept_each<Served: Future<Output = io::Result<()>> + Send + 'static>(
+    edge: &'static Edge,
+    listener: TcpListener,
+    serve: impl Fn(TcpStream, IpAddr) -> Served,
+) {
     loop {
         let Ok((stream, from)) = listener.accept().await else {
             sleep(Duration::from_millis(10)).await;
             continue;
         };
-        let party = front.edge.client(from.ip(), &front.edge.directory.load()).party();
-        let mut admitted = front.edge.connections.admit(party);
+        let party = edge.client(from.ip(), &edge.directory.load()).party();
+        let (mut admitted, served) = (edge.connections.admit(party), serve(stream, from.ip()));
         tokio::spawn(async move {
-            let mut connection = Connection { front, stream, from: from.ip(), input: Vec::new() };
             tokio::select! {
                 biased;
-                _ = &mut admitted.evicted => front.edge.telemetry.note(Incident::EvictedConnections),
-                _ = connection.serve() => {}
+                _ = &mut admitted.evicted => edge.telemetry.note(Incident::EvictedConnections),
+                _ = served => {}
             }
             drop(admitted);
         });

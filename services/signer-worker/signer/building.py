@@ -25,7 +25,7 @@ class Unfit(Exception):
 
 @dataclass(frozen=True)
 class CheckedZone:
-    """Only `build` makes one, and only such a zone can be published."""
+    """It comes from `build`, and only such a zone can be published."""
 
     plan: Plan
     records: list[Record]
@@ -50,6 +50,7 @@ def build(
         keys,
         output,
         nsec3=plan.case.nsec3,
+        opt_out=plan.case.opt_out,
         inception=start - timedelta(seconds=CLOCK_SKEW_SECONDS),
         expiration=start + lifetime,
     )

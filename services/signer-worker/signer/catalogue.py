@@ -1,7 +1,7 @@
 """Which zones exist and what they hold: the data in zones/, crossed with the algorithm table."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
@@ -9,6 +9,7 @@ from django.conf import settings
 from pydantic import BaseModel, ConfigDict
 
 from pqdns import ALGORITHMS, Algorithm, algorithm_named
+from pqdns.probe import kit
 
 Security = Literal["secure", "insecure", "bogus"]
 
@@ -34,6 +35,7 @@ class Case(Data):
     only: Literal["post_quantum", "signs_online"] | None = None
     partner: str | None = None
     nsec3: bool = False
+    opt_out: bool = False
     online: bool = False
     fragments: bool = False
     flaw: Flaw | None = None
@@ -63,7 +65,8 @@ class Plan:
     @property
     def children(self) -> list["Plan"]:
         below = {"root": "parent", "parent": "children"}.get(self.server)
-        return [plan for plan in plans().values() if plan.server == below]
+        listed = [plan for plan in plans().values() if plan.server == below]
+        return [*listed, parent_of_kits()] if self.name == settings.DOMAIN else listed
 
     @property
     def name_server(self) -> str:
@@ -91,22 +94,35 @@ class Plan:
 
 
 @cache
+def cases() -> dict[str, Case]:
+    return {name: Case(**row) for name, row in tomllib.loads(_read("cases.toml")).items()}
+
+
+@cache
 def plans() -> dict[str, Plan]:
     """Parents before their children."""
-    cases = {name: Case(**row) for name, row in tomllib.loads(_read("cases.toml")).items()}
     found = [
         _above(".", "root", settings.ROOT_ALGORITHM),
         _above(settings.DOMAIN, "parent", settings.PARENT_ALGORITHM),
     ]
     for algorithm in ALGORITHMS:
-        for name, case in cases.items():
+        for name, case in cases().items():
             if case.signed and (not case.only or getattr(algorithm, case.only)):
                 label = algorithm.name if name == "valid" else f"{algorithm.name}-{name}"
                 found.append(Plan(f"{label}.{settings.DOMAIN}", "children", name, case, algorithm))
-    for name, case in cases.items():
+    for name, case in cases().items():
         if not case.signed:
             found.append(Plan(f"{name}.{settings.DOMAIN}", "children", name, case, None))
     return {plan.name: plan for plan in found}
+
+
+@cache
+def parent_of_kits() -> Plan:
+    """PowerDNS signs it, so a new kit costs two rows for each zone. With opt-out, no cached denial
+    can cover a later kit, and no list of the unused ones can be had."""
+    above = _above(kit.parent_of_kits(settings.DOMAIN), "parent", kit.CLASSICAL)
+    switches = {"records": ("probe-parent",), "online": True, "nsec3": True, "opt_out": True}
+    return replace(above, case=above.case.model_copy(update=switches))
 
 
 def root_hints() -> str:

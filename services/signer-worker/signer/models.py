@@ -15,3 +15,10 @@ class StoredKey(models.Model):
     class Meta:
         ordering = ("id",)
         constraints = (models.UniqueConstraint(fields=("zone", "tag"), name="one_key_for_a_tag"),)
+
+
+class StandingZones(models.Model):
+    """The last signing of the zones that all probes share. There is one row at most."""
+
+    fingerprint = models.CharField(max_length=64)
+    signed_at = models.DateTimeField()

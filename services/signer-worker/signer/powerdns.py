@@ -3,16 +3,21 @@
 import logging
 import urllib.parse
 import urllib.request
+from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import connection
 
+from pqdns import nsec3_label
+
 from .building import CheckedZone
+from .catalogue import Plan
 from .rows import Row, rows_of, stored_name
 
 log = logging.getLogger(__name__)
 KSK_FLAGS, ZSK_FLAGS = 257, 256
 FLUSH_TIMEOUT_SECONDS = 5
+DELEGATION_TTL = 60
 
 
 def replace_zone(zone: CheckedZone) -> None:
@@ -20,7 +25,7 @@ def replace_zone(zone: CheckedZone) -> None:
     schema, case = _schema(zone.plan.server), zone.plan.case
     metadata = {"PRESIGNED": "1"} if zone.expires_at else {}
     if case.nsec3:
-        metadata["NSEC3PARAM"] = "1 0 0 -"
+        metadata["NSEC3PARAM"] = f"1 {case.opt_out:d} 0 -"
     with connection.cursor() as cursor:
         # The id stays the same, because PowerDNS caches it.
         cursor.execute(
@@ -32,11 +37,7 @@ def replace_zone(zone: CheckedZone) -> None:
 
         def replace(table: str, columns: tuple[str, ...], rows: list[tuple[object, ...]]) -> None:
             cursor.execute(f"DELETE FROM {schema}.{table} WHERE domain_id = %s", [domain])
-            with cursor.copy(
-                f"COPY {schema}.{table} (domain_id, {', '.join(columns)}) FROM STDIN"
-            ) as copy:
-                for row in rows:
-                    copy.write_row((domain, *row))
+            _copy(f"{schema}.{table}", domain, columns, rows)
 
         replace("records", Row._fields, list(rows_of(zone)))
         replace("domainmetadata", ("kind", "content"), list(metadata.items()))
@@ -54,10 +55,38 @@ def remove_zone(server: str, name: str) -> None:
         )
 
 
+def delegate(parent: Plan, children: Sequence[tuple[Plan, list[str]]]) -> None:
+    """Adds NS and DS records to a zone that PowerDNS signs itself, with NSEC3 and opt-out."""
+    schema, rows = _schema(parent.server), []
+    for child, ds in children:
+        name, order = stored_name(child.name), nsec3_label(child.name) if ds else None
+        rows.append(Row(name, "NS", child.name_server, DELEGATION_TTL, 0, order, False))
+        rows += [Row(name, "DS", data, DELEGATION_TTL, 0, order, True) for data in ds]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT id FROM {schema}.domains WHERE name = %s", [stored_name(parent.name)]
+        )
+        (domain,) = cursor.fetchone()
+        _copy(f"{schema}.records", domain, Row._fields, rows)
+
+
+def remove_delegated(parent: Plan, prefix: str) -> None:
+    """Removes the zones below a parent whose names start so, and their delegations."""
+    pattern = f"{prefix}%.{stored_name(parent.name)}"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH gone AS (DELETE FROM {_schema('children')}.domains WHERE name LIKE %s "
+            f"RETURNING name) DELETE FROM {_schema(parent.server)}.records "
+            "WHERE name IN (SELECT name FROM gone)",
+            [pattern],
+        )
+
+
 def flush(server: str, name: str) -> None:
     """Empties each cache at and below a name. The order stops one from refilling another."""
     query = urllib.parse.urlencode({"domain": name, "subtree": "true"})
-    for address in (settings.SERVERS[server], settings.EDGE, settings.RESOLVER):
+    recursors = (settings.RESOLVER, settings.STRICT_RESOLVER)
+    for address in (settings.SERVERS[server], settings.EDGE, *recursors):
         url = f"http://{address}:{settings.API_PORT}/api/v1/servers/localhost/cache/flush?{query}"
         request = urllib.request.Request(url, method="PUT", headers={"X-API-Key": settings.API_KEY})
         try:
@@ -65,6 +94,15 @@ def flush(server: str, name: str) -> None:
         except OSError as error:
             # A server that is down has no cache, and the next check flushes again.
             log.warning("cannot flush %s at %s: %s", name, address, error)
+
+
+def _copy(
+    table: str, domain: int, columns: tuple[str, ...], rows: Sequence[tuple[object, ...]]
+) -> None:
+    statement = f"COPY {table} (domain_id, {', '.join(columns)}) FROM STDIN"
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        for row in rows:
+            copy.write_row((domain, *row))
 
 
 def _schema(server: str) -> str:

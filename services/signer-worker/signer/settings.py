@@ -13,9 +13,7 @@ ROOT_ALGORITHM = webapp.setting("ROOT_ALGORITHM", "p256")
 PARENT_ALGORITHM = webapp.setting("PARENT_ALGORITHM", "p256")
 SIGNATURE_LIFETIME = timedelta(days=int(webapp.setting("SIGNATURE_DAYS", "14")))
 
-EDGE = webapp.setting("EDGE_ADDRESS")
 CHECK_SOURCE = webapp.setting("CHECK_SOURCE")
 
 VAULT_KEY = webapp.setting("VAULT_KEY")
 API_KEY = webapp.setting("API_KEY")
-API_PORT = webapp.setting("API_PORT")

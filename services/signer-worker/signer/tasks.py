@@ -19,10 +19,11 @@ from webapp.zones.models import Zone
 from . import publishing, upkeep
 from .catalogue import plans
 from .locks import locked
+from .pool import refilling
 
 # Long enough for a service that crashed to be back.
 RECHECK_SECONDS = 5
-INTERVALS = {"round": settings.CHECK_SECONDS, "tidy": 600, "restrain": 10}
+INTERVALS = {"round": settings.CHECK_SECONDS, "tidy": 600, "restrain": 10, "refill": 5}
 
 app = Celery("signer", broker=settings.BROKER_URL)
 app.conf.update(
@@ -39,6 +40,7 @@ app.conf.update(
 def catch_up(**_: object) -> None:
     """After a long stop, signatures may have expired already, and telemetry be overdue."""
     make_round.delay()
+    refill.delay()
     tidy.delay()
 
 
@@ -78,6 +80,13 @@ def check(names: list[str], is_second_try: bool = False) -> None:
     failed = upkeep.check(names, record_failures=is_second_try)
     if failed and not is_second_try:
         check.apply_async((failed, True), countdown=RECHECK_SECONDS)
+
+
+@app.task(name="signer.refill")
+def refill() -> None:
+    with locked("refill", wait=False) as is_ours:
+        if is_ours:
+            refilling.refill()
 
 
 @app.task(name="signer.tidy")

@@ -50,7 +50,7 @@ CREATE FUNCTION findings.period_of(moment timestamptz) RETURNS timestamptz LANGU
 RETURN date_trunc(findings.grain(moment), moment, 'UTC');
 
 CREATE FUNCTION findings.is_among(server text, wanted text) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN wanted IN ('all', server) OR wanted = 'authoritative' AND server <> 'resolver';
+RETURN wanted IN ('all', server) OR wanted = 'authoritative' AND server NOT IN ('resolver', 'strict');
 
 -- The subqueries have each bound worked out once. The planner then expects few rows and would sort
 -- them, so those who add them up forbid that.

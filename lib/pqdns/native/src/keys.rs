@@ -97,6 +97,10 @@ impl Key {
         self.0.ds_text()
     }
 
+    fn for_zone(&self, zone: &str) -> PyResult<Self> {
+        Ok(Self(self.0.for_zone(Name::from_text(zone).map_err(raised)?)))
+    }
+
     fn private_text(&self) -> String {
         self.0.private.to_text()
     }

@@ -30,6 +30,8 @@ class Key:
     @property
     def ds(self) -> str:
         """A line for the parent's zone file, with no TTL."""
+    def for_zone(self, zone: str) -> Key:
+        """The same key pair under another name."""
     def private_text(self) -> str: ...
     def sign(self, message: bytes) -> bytes: ...
 

@@ -1,5 +1,6 @@
 """pqsig's algorithm table, as Python sees it."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from . import _native
@@ -25,6 +26,7 @@ class Algorithm(NamedTuple):
 ALGORITHMS = tuple(Algorithm(**row) for row in _native.algorithms())
 
 
+@lru_cache
 def algorithm_named(typed: str) -> Algorithm:
     """Also takes other spellings of a name (ML-DSA-44), a mnemonic or a number."""
     found = [row for row in ALGORITHMS if _squeezed(typed) in _spellings(row)]

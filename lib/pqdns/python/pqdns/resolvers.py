@@ -1,17 +1,21 @@
 """Starts stock resolvers on a test bed's root. All else is left at each one's defaults."""
 
+import os
+import re
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .daemons import daemon, free_server
 from .servers import Server
 
 # Copied into each resolver's folder, so that no path needs quoting in three languages.
-HINTS, ANCHOR, CONFIG = "root.hints", "root.ds", "resolver.conf"
+HINTS, ANCHOR, CONFIG = "root.hints", "root.ds", "recursor.conf"
+ANCHOR_IN_LUA = "anchor.lua"
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,10 @@ class Setup:
     # The address that its queries come from.
     source: str
     buffer: int | None = None
+    # For a forwarder. The default is an Unbound that validates nothing.
+    upstream: Server | None = None
+    # More lines, in the resolver's own language.
+    extra: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,14 +36,33 @@ class Stock:
     title: str
     command: tuple[str, ...]
     configure: Callable[[Setup, Server], str]
+    version_option: str = "-V"
+    is_forwarder: bool = False
+
+    @property
+    def is_installed(self) -> bool:
+        return bool(shutil.which(self.command[0]))
+
+    def version(self) -> str:
+        told = subprocess.run(
+            [self.command[0], self.version_option], capture_output=True, text=True
+        )
+        found = re.search(r"\d+\.\d+(\.\d+)?", told.stdout + told.stderr)
+        return found[0] if found else "unknown"
 
     @contextmanager
-    def running(self, setup: Setup) -> Iterator[Server]:
-        with tempfile.TemporaryDirectory(prefix="pqdns-resolver-") as scratch:
-            folder, server = Path(scratch), free_server()
+    def running(self, setup: Setup, server: Server | None = None) -> Iterator[Server]:
+        with tempfile.TemporaryDirectory(prefix="pqdns-resolver-") as scratch, ExitStack() as stack:
+            if self.is_forwarder and not setup.upstream:
+                plain = UNBOUND.running(replace(setup, extra='module-config: "iterator"'))
+                setup = replace(setup, upstream=stack.enter_context(plain))
+            folder, server = Path(scratch), server or free_server()
             shutil.copy(setup.root_hints, folder / HINTS)
             shutil.copy(setup.trust_anchor, folder / ANCHOR)
-            (folder / CONFIG).write_text(self.configure(setup, server))
+            added = (f"addTA('.', '{' '.join(fields)}')" for fields in _anchors(setup))
+            (folder / ANCHOR_IN_LUA).write_text("\n".join(["clearTA()", *added]))
+            lines = self.configure(setup, server).splitlines()
+            (folder / CONFIG).write_text("".join(f"{line.strip()}\n" for line in lines))
             with daemon(self.command, server, folder):
                 yield server
 
@@ -55,14 +82,12 @@ def _unbound(setup: Setup, server: Server) -> str:
             directory: ""
             use-syslog: no
             {f"edns-buffer-size: {setup.buffer}" if setup.buffer else ""}
+            {setup.extra}
     """
 
 
 def _bind(setup: Setup, server: Server) -> str:
-    records = (
-        line.partition(" DS ")[2].split() for line in setup.trust_anchor.read_text().splitlines()
-    )
-    anchors = " ".join('. static-ds {} {} {} "{}";'.format(*fields) for fields in records)
+    anchors = " ".join('. static-ds {} {} {} "{}";'.format(*fields) for fields in _anchors(setup))
     return f"""
         options {{
             listen-on port {server.port} {{ {server.address}; }};
@@ -71,6 +96,7 @@ def _bind(setup: Setup, server: Server) -> str:
             pid-file none;
             session-keyfile none;
             {f"edns-udp-size {setup.buffer};" if setup.buffer else ""}
+            {setup.extra}
         }};
         controls {{ }};
         trust-anchors {{ {anchors} }};
@@ -89,14 +115,67 @@ def _knot_resolver(setup: Setup, server: Server) -> str:
         trust_anchors.remove('.')
         trust_anchors.add_file('{ANCHOR}', true)
         {f"net.bufsize({setup.buffer})" if setup.buffer else ""}
+        {setup.extra}
     """
+
+
+def _powerdns_recursor(setup: Setup, server: Server) -> str:
+    return f"""
+        local-address={server.address}:{server.port}
+        query-local-address={setup.source}
+        dont-query=
+        hint-file={HINTS}
+        lua-config-file={ANCHOR_IN_LUA}
+        dnssec=validate
+        security-poll-suffix=
+        socket-dir=.
+        write-pid=no
+        disable-syslog=yes
+        {f"edns-outgoing-bufsize={setup.buffer}" if setup.buffer else ""}
+        {setup.extra}
+    """
+
+
+def _dnsmasq(setup: Setup, server: Server) -> str:
+    return f"""
+        listen-address={server.address}
+        port={server.port}
+        bind-interfaces
+        no-resolv
+        no-hosts
+        server={setup.upstream}
+        {f"edns-packet-max={setup.buffer}" if setup.buffer else ""}
+        {setup.extra}
+    """
+
+
+def _validating_dnsmasq(setup: Setup, server: Server) -> str:
+    anchors = (f"trust-anchor=.,{','.join(fields)}" for fields in _anchors(setup))
+    return "\n".join([_dnsmasq(setup, server), "dnssec", *anchors])
+
+
+def _anchors(setup: Setup) -> list[list[str]]:
+    lines = setup.trust_anchor.read_text().splitlines()
+    return [line.partition(" DS ")[2].split() for line in lines]
 
 
 UNBOUND = Stock("Unbound", ("unbound", "-d", "-c", CONFIG), _unbound)
 BIND = Stock("BIND", ("named", "-g", "-4", "-c", CONFIG), _bind)
 KNOT_RESOLVER = Stock("Knot Resolver", ("kresd", "-n", "-c", CONFIG, "."), _knot_resolver)
+POWERDNS_RECURSOR = Stock(
+    "PowerDNS Recursor",
+    # Under ./testbed run, the one on the PATH is our fork.
+    (os.environ.get("PQDNS_STOCK_RECURSOR", "pdns_recursor"), "--config-dir=."),
+    _powerdns_recursor,
+    "--version",
+)
+_DNSMASQ = ("dnsmasq", "--no-daemon", f"--conf-file={CONFIG}")
+DNSMASQ = Stock("dnsmasq", _DNSMASQ, _validating_dnsmasq, "--version", is_forwarder=True)
+FORWARDING_DNSMASQ = Stock("dnsmasq", _DNSMASQ, _dnsmasq, "--version", is_forwarder=True)
+# PowerDNS Recursor is not among these, as it loops on the `nosig` zones.
 STOCK = (UNBOUND, BIND, KNOT_RESOLVER)
+EVERY = (*STOCK, POWERDNS_RECURSOR, DNSMASQ)
 
 
 def installed() -> list[Stock]:
-    return [stock for stock in STOCK if shutil.which(stock.command[0])]
+    return [stock for stock in STOCK if stock.is_installed]

@@ -17,7 +17,7 @@ from ..servers import Server
 from .dnsperf import BUFFER
 
 LOAD_SECONDS = 600
-NEEDS_A_TEST_BED = "it runs beside a local test bed: ./testbed run pqdns bench serve"
+NEEDS_A_TEST_BED = "it runs beside a local test bed: ./testbed run pqdns bench NAME"
 
 
 def setting(name: str) -> str:

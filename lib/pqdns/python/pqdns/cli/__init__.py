@@ -7,17 +7,17 @@ from collections.abc import Sequence
 
 from .._native import InputError
 from ..errors import NoAnswer
-from . import algorithms, bench, keygen, lookup, sign, verify
+from . import algorithms, bench, keygen, lookup, probe, sign, verify
 from .output import Exit, complain
 
-COMMANDS = (algorithms, keygen, sign, verify, lookup, bench)
+COMMANDS = (algorithms, keygen, sign, verify, lookup, probe, bench)
 INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="pqdns",
-        description="Sign, verify and look up DNS zones with post-quantum algorithms.",
+        description="Sign and verify DNS zones, and test resolvers, with post-quantum algorithms.",
         epilog="Exit status: 0 good; 1 the thing checked is bad; "
         "2 wrong usage or unreadable input; 3 no conclusion.",
     )

@@ -1,6 +1,7 @@
 """Arguments that several subcommands take."""
 
 import argparse
+import os
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -21,6 +22,11 @@ def add_zone_file(parser: argparse.ArgumentParser) -> argparse.Action:
         help="default: one for each core",
     )
     return parser.add_argument("file", metavar="FILE", type=Path, help="the zone file")
+
+
+def add_url(parser: argparse.ArgumentParser) -> None:
+    default = os.environ.get("PQDNS_URL")
+    parser.add_argument("--url", default=default, help="the test bed; default: $PQDNS_URL")
 
 
 def count_up_to(most: int) -> Callable[[str], int]:

@@ -1,10 +1,10 @@
 """Ask a question, and show the answer's size, transport and chain of trust."""
 
 import argparse
-import os
 from typing import Any
 
 from .._native import InputError
+from .arguments import add_url
 from .output import Exit, print_json, print_table
 
 EXIT_BY_VERDICT = {"bogus": Exit.BAD, "failed": Exit.NO_CONCLUSION}
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("name", metavar="NAME")
     add("type", metavar="TYPE", nargs="?", default="A", help="default: A")
     add("--resolver", metavar="SERVER", help="ask ADDRESS or ADDRESS#PORT from this machine")
-    add("--url", default=os.environ.get("PQDNS_URL"), help="the test bed; default: $PQDNS_URL")
+    add_url(parser)
     add("--no-dnssec", dest="do", action="store_false", help="clear DO: ask for no signatures")
     add("--cd", action="store_true", help="turn the resolver's checking off")
     add("--bufsize", metavar="BYTES", type=int, default=1232, help="default: %(default)s")

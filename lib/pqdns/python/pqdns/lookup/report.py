@@ -123,6 +123,11 @@ def _outcome(verdict: Verdict, question: Question, message: Message, chain: list
                 )
             return f"The resolver answered, but did not validate {found}. {cause}".strip()
         case "bogus":
+            if chain and not cause:
+                cause = (
+                    "Each link has a good signature, so it demands more than that, "
+                    "as a strict resolver demands a post-quantum one."
+                )
             return f"The resolver refused the answer as bogus. {cause}".strip()
         case "unchecked" if question.recurse:
             return "The resolver answered with checking turned off."
