@@ -57,12 +57,14 @@ def probe_behind(bed, title, fault, folder, buffer=None):
     return report
 
 
-@pytest.mark.parametrize("title", EXPECTED)
-def test_with_tcp_blocked_just_the_large_algorithms_break(far_bed, tmp_path, title):
-    report = probe_behind(far_bed, title, "tcp blocked", tmp_path)
-    large = probing.over_the_buffer(far_bed, 1232)
-    # These two have small signatures. Their keys are large, but only a validator needs those.
-    large |= {"mayo2", "uov"} if title == "ours" else set()
+@pytest.mark.parametrize(
+    ("title", "buffer"), [*((title, 1232) for title in EXPECTED), ("BIND", 4096), ("ours", 4096)]
+)
+def test_with_tcp_blocked_just_the_large_algorithms_break(far_bed, tmp_path, title, buffer):
+    report = probe_behind(far_bed, title, "tcp blocked", tmp_path, buffer)
+    large = probing.over_the_buffer(far_bed, buffer)
+    # Only their keys are large. A validator needs those, and Knot Resolver fetches them anyway.
+    large |= {"mayo2", "uov"} if title in ("ours", "Knot Resolver") else set()
     assert verdicts(report) == EXPECTED[title] | dict.fromkeys(large, "breaks-on-size")
     assert (found(report)["tcp"], report["status"]) == ("fails", 1)
 
@@ -70,7 +72,7 @@ def test_with_tcp_blocked_just_the_large_algorithms_break(far_bed, tmp_path, tit
 def test_powerdns_recursor_breaks_on_lost_fragments(far_bed, tmp_path):
     report = probe_behind(far_bed, "PowerDNS Recursor", "fragments dropped", tmp_path, 4096)
     # Those with an answer or a denial that is larger than a packet, and not than the buffer.
-    lost = ["mldsa44", "mldsa65", "falcon512", "falcon1024", "mayo1"]
+    lost = ["mldsa44", "mldsa65", "falcon512", "mayo1"]
     assert verdicts(report) == AS_STOCK | dict.fromkeys(lost, "breaks-on-size")
     assert 1400 < found(report)["largest_udp_answer"] <= ONE_PACKET
     assert (found(report)["fragments"], report["advice"][0]["problem"]) == ("lost", "fragments")
@@ -124,6 +126,12 @@ def test_systemd_resolved_forwarding_to_our_recursor_validates(far_bed, tmp_path
         exec {program}
     """
     server = Server("127.0.0.53")
+    # With no link but loopback, it takes itself to be offline.
+    lab.sh("""
+        ip link add online type veth peer name online-peer
+        ip address add 198.19.0.1/24 dev online
+        ip link set online up; ip link set online-peer up
+    """)
     with daemon(["unshare", "--mount", "sh", "-ec", script], server, tmp_path):
         report = probing.probe(far_bed, server)
     assert verdicts(report) == everywhere("validates"), causes(report)

@@ -12,6 +12,7 @@ use pqdns_edge::budget::Budget;
 use pqdns_edge::clients::{Client, PUBLIC};
 use pqdns_edge::clock::Now;
 use pqdns_edge::cookies::{CookieState, Cookies};
+use pqdns_edge::runs::{self, Runs};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -64,7 +65,8 @@ fn addresses_are_cut_for_budgets_and_further_for_storage() {
 #[test]
 fn a_configuration_that_would_give_wrong_answers_is_refused() {
     let common = "name='a'\ndatabase=''\ncontrol='127.0.0.1:1'\ncontrol_key='k'\ncookie_secret=''\n\
-        network_bytes_per_second=1\ntotal_bytes_per_second=1\nmax_connections=1\nlisted=[]\n[own]\n\
+        network_bytes_per_second=1\ntotal_bytes_per_second=1\nmax_connections=1\nlisted=[]\n\
+        runs_key='r'\nbeacon=[]\n[own]\n\
         [fronts.a]\nbackend='127.0.0.1:2'\n";
     let refusal =
         |front| Config::from_text(&format!("{common}{front}")).err().map(|e| e.to_string());
@@ -100,4 +102,28 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn a_run_draws_its_allowance_once_and_ends_by_itself() {
+    let (runs, start) = (Runs::default(), at(Duration::ZERO));
+    let name = b"\x03www\x0eabcdefghijkl07\x05probe\0";
+    assert!(runs.in_name(name, start).is_none());
+    assert!(runs.open(*b"abcdefghijkl", start));
+    let drawn =
+        |bytes| (0..1000).filter(|_| runs.in_name(name, start).unwrap().draw(bytes)).count();
+    assert_eq!((drawn(1233), drawn(1000)), (20, runs::SMALL_ANSWER_BYTES / 1000));
+    assert!(runs.open(*b"abcdefghijkl", start));
+    assert_eq!((drawn(1233), drawn(1000)), (0, 0));
+    assert!(runs.in_name(name, at(runs::LIFETIME)).is_none());
+}
+
+#[test]
+fn the_runs_under_way_are_bounded() {
+    let runs = Runs::default();
+    let open = |number: usize, time| {
+        runs.open(format!("{number:012}").as_bytes().try_into().unwrap(), at(time))
+    };
+    assert_eq!((0..1000).filter(|&number| open(number, Duration::ZERO)).count(), runs::MAX_RUNS);
+    assert!(open(1000, runs::LIFETIME));
 }

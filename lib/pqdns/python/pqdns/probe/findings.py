@@ -61,7 +61,7 @@ def _largest(traces: Traces) -> Finding:
 def _tcp(traces: Traces) -> Finding:
     if any(each.transport == "tcp" for each in traces.arrived):
         return Finding("works", "It fetches truncated answers over TCP.")
-    if lacks_tcp(traces) and not traces.is_lossy:
+    if lacks_tcp(traces):
         return Finding("fails", "No truncated answer was ever fetched over TCP.", "tcp")
     return UNKNOWN
 

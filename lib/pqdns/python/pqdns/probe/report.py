@@ -33,7 +33,9 @@ def report(evidence: Evidence) -> dict[str, Any]:
     traces = Traces(evidence)
     judged = {algorithm: judge(traces, algorithm) for algorithm in evidence.algorithms}
     found = findings(traces)
-    problems = [each.problem for each in (*judged.values(), *found.values())]
+    problems = {each.problem for each in judged.values()} | {
+        each.problem for each in found.values()
+    }
     rows = [_row(traces, *each) for each in judged.items()]
     told = {each for name in judged for each in plan.of_algorithm(evidence, name)}
     return {

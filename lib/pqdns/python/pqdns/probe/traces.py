@@ -14,7 +14,7 @@ SAFE_UDP_BYTES = 1232
 # A control's answer can differ by this much from the one that it stands for.
 SIZE_TOLERANCE = 100
 OUR_LIMITS = ("budget", "busy", "unproved")
-SHOULD_RESOLVE: tuple[Role, ...] = ("reference", "unsigned", "ladder", "valid", "padded", "dual")
+SHOULD_RESOLVE: tuple[Role, ...] = ("reference", "unsigned", "ladder", "valid", "padded")
 
 Fate = Literal[
     "resolved",

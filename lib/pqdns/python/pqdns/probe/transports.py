@@ -50,8 +50,9 @@ class Resolver:
 
     @classmethod
     def from_text(cls, typed: str, trust: Trust | None = None) -> Self:
-        scheme, has_scheme, rest = typed.strip().rpartition("://")
-        transport, trust = scheme.lower() if has_scheme else "udp", trust or Trust()
+        scheme, has_scheme, rest = typed.strip().partition("://")
+        transport, rest = (scheme.lower(), rest) if has_scheme else ("udp", scheme)
+        trust = trust or Trust()
         if transport == "https":
             return cls(transport, _url(f"https://{rest}"), trust)
         try:
@@ -156,7 +157,11 @@ def _over_udp(server: Server, query: Message, seconds: float) -> Message:
             udp.send(query.to_wire())
             try:
                 until = time.time() + min(left, RESEND_SECONDS)
-                return dns.query.receive_udp(udp, None, until, ignore_errors=True, query=query)[0]
+                answer: Message
+                answer, *_ = dns.query.receive_udp(
+                    udp, None, until, ignore_errors=True, query=query
+                )
+                return answer
             except dns.exception.Timeout:
                 continue
     raise TimeoutError

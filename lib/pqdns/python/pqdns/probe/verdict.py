@@ -69,7 +69,10 @@ def loses_datagrams(traces: Traces) -> bool:
 
 
 def lacks_tcp(traces: Traces) -> bool:
-    return traces.count("truncated") >= 1 and not traces.saw_tcp
+    # In a standing zone, a resolver can fail on keys that bear no name of this run's.
+    unseen = sum(traces.fate(trace) == "unseen" for trace in traces.in_role("valid"))
+    truncated = traces.count("truncated")
+    return not traces.saw_tcp and truncated + min(unseen, 1) >= ENOUGH_FAILURES
 
 
 def _obstacle(traces: Traces) -> str | None:
@@ -101,7 +104,7 @@ def _of_failure(traces: Traces, valid: Trace, control: Trace) -> Judgement:
         return _of_lone_failure(traces, valid, control)
 
     same = "and a p256 control of that size fails too"
-    if control_fate == "truncated" and lacks_tcp(traces) and _enough_truncated(traces):
+    if control_fate == "truncated" and lacks_tcp(traces):
         cut = next(each for t in (valid, control) for each in t.last_words if each.cut)
         cause = (
             f"An answer of {cut.bytes:,} bytes was truncated and never fetched over TCP, {same}."
@@ -117,14 +120,6 @@ def _of_failure(traces: Traces, valid: Trace, control: Trace) -> Judgement:
         cause = f"An answer of {size:,} bytes was delivered but not accepted, {same}."
         return Judgement("breaks-on-size", cause, "size-limit")
     return _doubt(traces, valid)
-
-
-def _enough_truncated(traces: Traces) -> bool:
-    # With a buffer of 4096, the ladder has only one rung that needs TCP.
-    failed = traces.count("truncated") + sum(
-        traces.fate(trace) == "unseen" for trace in traces.in_role("valid")
-    )
-    return failed >= ENOUGH_FAILURES
 
 
 def _of_lone_failure(traces: Traces, valid: Trace, control: Trace) -> Judgement:

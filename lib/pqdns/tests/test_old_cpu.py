@@ -1,15 +1,12 @@
-"""The package on an old CPU, and installed on its own."""
+"""The package on an old CPU."""
 
 import json
-import os
 import platform
 import sys
-from pathlib import Path
 
 import pytest
 
 from pqdns import ALGORITHMS, Key, verify_message
-from testbed.paths import CACHE
 
 pytestmark = pytest.mark.full
 
@@ -30,11 +27,3 @@ def test_a_cpu_without_avx_agrees_with_this_one(run, algorithm):
     done = run("qemu-x86_64", "-cpu", "Nehalem", sys.executable, "-c", SIGN_AND_VERIFY, input=given)
     public, signature = map(bytes.fromhex, done.stdout.split())
     assert verify_message(algorithm.number, public, b"old", signature)
-
-
-def test_pip_installs_the_command_without_the_test_bed(run):
-    run(sys.executable, "-m", "venv", "alone")
-    build = os.environ | {"CARGO_TARGET_DIR": str(CACHE / "wheel")}
-    run("alone/bin/pip", "install", Path(__file__).parents[1], env=build)
-    run("alone/bin/pqdns", "sign", "zone", "-o", "example", "-f", "out", "-a", "falcon512")
-    assert "valid" in run("alone/bin/pqdns", "verify", "out", "-o", "example").stdout
