@@ -130,8 +130,49 @@ HEALTH: list[Builder[Panel]] = [
 ]
 
 
+OF_THE_DRILL = "drill = findings.chosen_drill(${drill:sqlstring})"
+PHASES = f"findings.drill_phases WHERE {OF_THE_DRILL} ORDER BY number"
+SEEN = (
+    "sum(secure) AS secure, sum(insecure) AS insecure, sum(bogus) AS bogus, sum(failed) AS failed"
+)
+DRILLS: list[Builder[Panel]] = [
+    listing(
+        "Drills",
+        "Type an id above to choose one. By default the panels below show the latest.",
+        """SELECT * FROM findings.drills WHERE started_at <= $__timeTo()
+        AND coalesce(ended_at, now()) >= $__timeFrom() ORDER BY started_at DESC LIMIT 200""",
+    ).height(7),
+    bars(
+        "Largest answer in each phase",
+        "In bytes: an address, a denial or the keys.",
+        f"""SELECT phase, least(size, 1232) AS "within 1232", greatest(size - 1232, 0) AS "beyond"
+        FROM (SELECT *, greatest(answer_bytes, denial_bytes, keys_bytes) AS size FROM {PHASES})
+        AS sized ORDER BY number""",
+    ),
+    bars(
+        "TCP share in each phase",
+        "Of the answers that resolvers fetched from the zone's server.",
+        f'SELECT phase, over_udp AS "UDP", over_tcp AS "TCP" FROM {PHASES}',
+        as_shares=True,
+    ),
+    bars(
+        "Witnesses",
+        "Insecure is right for a resolver that lacks the algorithm. Bogus never is.",
+        f"""SELECT witness, {SEEN} FROM findings.drill_sightings WHERE {OF_THE_DRILL}
+        GROUP BY 1 ORDER BY 1""",
+    ),
+    bars(
+        "What they saw in each phase",
+        "All witnesses together.",
+        f"""SELECT phase, {SEEN} FROM findings.drill_sightings
+        JOIN findings.drill_phases USING (drill, number) WHERE {OF_THE_DRILL}
+        GROUP BY number, phase ORDER BY number""",
+    ),
+]
+
+
 def files() -> dict[str, str]:
-    boards = {"answers": ANSWERS, "resolvers": RESOLVERS, "health": HEALTH}
+    boards = {"answers": ANSWERS, "resolvers": RESOLVERS, "health": HEALTH, "drills": DRILLS}
     encoder = JSONEncoder(sort_keys=True, indent=2)
     return {
         f"{name}.json": encoder.encode(_board(name, panels).build()) + "\n"
@@ -149,9 +190,12 @@ def _board(name: str, panels: Iterable[Builder[Panel]]) -> dashboard.Dashboard:
         .timezone("utc")
         .time("now-1h", "now")
         .refresh("1m")
-        .with_variable(_choice("source"))
-        .with_variable(_choice("server"))
     )
+    if name == "drills":
+        latest = VariableOption(selected=True, text="", value="")
+        board.with_variable(dashboard.TextBoxVariable("drill").label("Drill").current(latest))
+    else:
+        board.with_variable(_choice("source")).with_variable(_choice("server"))
     for panel in panels:
         board.with_panel(panel)
     return board

@@ -8,16 +8,20 @@ from psycopg.rows import dict_row
 from testbed.paths import CHECKOUT
 
 
-def panel_rows(bed, age=timedelta(days=1)):
+def panel_rows(bed, age=timedelta(days=1), drill=None):
+    """Those of the drills' dashboard if a drill is named, and else those of all the others."""
     now, found = datetime.now(UTC), {}
     with bed.database("grafana") as database:
         for path in (CHECKOUT / "dashboards/json").glob("*.json"):
+            if (path.stem == "drills") != (drill is not None):
+                continue
             board = json.loads(path.read_text())
             filled = {
                 f"${{{variable['name']}:sqlstring}}": variable["current"]["value"]
                 for variable in board["templating"]["list"]
             }
             filled |= {"$__timeFrom()": (now - age).isoformat(), "$__timeTo()": now.isoformat()}
+            filled["${drill:sqlstring}"] = drill
             for panel in board["panels"]:
                 (sql,) = (target["rawSql"] for target in panel["targets"])
                 for macro, value in filled.items():

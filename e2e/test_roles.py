@@ -10,6 +10,8 @@ SERVERS = ("pdns_root", "pdns_parent", "pdns_children")
 OF_THE_WEBAPP = "zones_zone zones_zonefile maintainers_token auth_user telemetry_exchange"
 OF_THE_WEBAPP += " lookup_listedresolver edge_listedaddress"
 OF_THE_WEBAPP += " probe_pooledkit probe_run probe_verdictcount"
+OF_THE_WEBAPP += " drills_drill drills_phase drills_sighting drills_auditentry drills_rolledzone"
+OF_THE_WEBAPP += " django_session"
 RELATIONS = """
     SELECT nspname, relname, relkind
     FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
@@ -61,6 +63,7 @@ def test_grafanas_views_hold_no_raw_row_and_no_secret(bed):
         tables = {name for (name,) in database.execute(behind)}
     assert tables == {
         "zones_zone",
+        *(f"drills_{t}" for t in ("drill", "phase", "sighting")),
         *(f"telemetry_{t}" for t in ("tally", "zonetotal", "network", "edge")),
     }
 

@@ -29,6 +29,8 @@ SERVICES = [
     "edge",
     "web",
     "worker",
+    "drills",
+    "witnesses",
     "scheduler",
 ]
 

@@ -119,4 +119,5 @@ def test_only_the_worker_is_given_the_vault_key(bed):
             in Path(f"/proc/{bed.pid(service)}/environ").read_bytes()
         )
 
-    assert [has_it(service) for service in ("worker", "scheduler", "web")] == [True, False, False]
+    services = ("worker", "drills", "scheduler", "web", "witnesses")
+    assert list(filter(has_it, services)) == ["worker", "drills"]

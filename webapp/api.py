@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 
+from .drills.api import router as drills
 from .edge.api import router as edge
 from .errors import EXPECTED, TryAgain, explain
 from .lookup.api import router as lookup
@@ -19,6 +20,7 @@ api = NinjaAPI(
 api.add_router("", zones)
 api.add_router("", lookup)
 api.add_router("", edge)
+api.add_router("drills", drills)
 api.add_router("probes", probe)
 api.add_router("telemetry", telemetry)
 

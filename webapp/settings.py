@@ -10,6 +10,7 @@ def setting(name: str, default: str = "") -> str:
     return os.environ.get(f"PQDNS_{name}", default)
 
 
+ZONE_DATA = HERE.parent / "zones"
 DOMAIN = setting("DOMAIN", "pq.example.")
 URL = setting("URL")
 RESOLVER = setting("RESOLVER_ADDRESS")
@@ -32,6 +33,7 @@ INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
+    "django.contrib.sessions",
     "django.contrib.staticfiles",
     "webapp.zones",
     "webapp.lookup",
@@ -39,6 +41,7 @@ INSTALLED_APPS = [
     "webapp.edge",
     "webapp.telemetry",
     "webapp.probe",
+    "webapp.drills",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -46,7 +49,12 @@ MIDDLEWARE = [
     "webapp.middleware.content_security_policy",
     "webapp.middleware.api_errors_as_json",
     "django.middleware.common.CommonMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
 ]
+SESSION_COOKIE_AGE = 12 * 3600
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = URL.startswith("https:")
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

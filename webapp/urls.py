@@ -1,7 +1,10 @@
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from .api import api
+from .drills import pages as drills
 from .lookup import pages as lookup
+from .maintainers.pages import log_in
 from .probe import pages as probe
 from .telemetry import pages as telemetry
 from .telemetry.metrics import metrics
@@ -21,5 +24,10 @@ urlpatterns = [
     path("probe", probe.probe, name="probe"),
     path("reports/<str:run>", probe.report, name="report"),
     path("resolvers", probe.resolvers, name="resolvers"),
+    path("drills", drills.drills, name="drills"),
+    path("drills/<slug:drill_id>", drills.drill, name="drill"),
+    path("drills/<slug:drill_id>/file", drills.zone_file, name="drill-file"),
+    path("login", log_in, name="login"),
+    path("logout", LogoutView.as_view(next_page="drills"), name="logout"),
     path("api/v1/", api.urls),
 ]

@@ -48,6 +48,7 @@ HOSTS = {
     "lookup": 22,
     "bench": 23,
     "edge": 24,
+    "witness": 25,
 }
 ROLES = (*SERVERS, "signer", "webapp", "edge", "grafana")
 SECRETS = (*ROLES, "postgres", "redis", "api", "django", "vault", "token", "cookie", "runs")

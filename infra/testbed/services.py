@@ -18,6 +18,7 @@ from .bed import (
     Bed,
 )
 from .forks import AUTH, RECURSOR
+from .packages import search_path
 from .paths import CHECKOUT, EDGE, ENGINE, VENV
 
 LOOPBACK = "127.0.0.0/8"
@@ -114,9 +115,12 @@ def with_port(address: str, port: int) -> str:
 
 def workers(bed: Bed) -> list[Service]:
     start = CHECKOUT / "services/signer-worker/start"
+    watching = _django(bed, "webapp") | {"PATH": f"{VENV / 'bin'}{os.pathsep}{search_path()}"}
     return [
         # Every task is safe to cut short, and a slow signature is not worth waiting for.
         Service("worker", [start], signer_environment(bed), stop_signal="KILL"),
+        Service("drills", [start, "drills"], signer_environment(bed), stop_signal="KILL"),
+        Service("witnesses", [CHECKOUT / "services/witnesses/start"], watching, stop_signal="KILL"),
         Service("scheduler", [start, "scheduler"], _django(bed, "webapp"), stop_signal="KILL"),
     ]
 
@@ -159,7 +163,7 @@ def _django(bed: Bed, role: str) -> dict[str, str]:
 def _sources(bed: Bed) -> dict[str, str]:
     """Where the test bed's own queries come from, so that the edge can count them apart."""
     hosts = {"RECURSOR": "resolver"}
-    hosts |= {host.upper(): host for host in ("strict", "check", "lookup", "bench")}
+    hosts |= {host.upper(): host for host in ("strict", "check", "lookup", "bench", "witness")}
     return {f"{name}_SOURCE": bed.address(host) for name, host in hosts.items()}
 
 

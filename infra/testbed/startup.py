@@ -84,6 +84,8 @@ def what_to_try(bed: Bed) -> str:
     return (
         f"\nThe test bed is up: {bed.url}\n\n{lines}\n\n"
         f"To test a resolver, run ./testbed run pqdns probe --resolver {resolver}\n"
+        "To rehearse a migration, run "
+        "./testbed run pqdns drill start algorithm --from p256 --to mldsa44 --wait\n"
         "For charts of what real resolvers do with these zones, run ./testbed manage traffic\n"
         f"To join it with your own resolver, use {bed.root_hints} and {bed.trust_anchor}."
     )

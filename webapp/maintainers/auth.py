@@ -17,3 +17,8 @@ class MaintainerToken(HttpBearer):
 
 
 MAINTAINER = MaintainerToken()
+
+
+def name_of(request: HttpRequest) -> str:
+    """In a call that MAINTAINER guards."""
+    return str(vars(request)["auth"].username)

@@ -1,4 +1,4 @@
-// Fetches the live view's rows each second, while the page is in sight.
+// Fetches a live page's changing part each second, while it is in sight and not over.
 const arrivals = document.getElementById("arrivals");
 let shown;
 
@@ -8,7 +8,7 @@ async function refresh() {
     const rows = reply?.ok ? await reply.text() : shown;
     if (rows !== shown) arrivals.innerHTML = shown = rows;
   } finally {
-    setTimeout(refresh, 1000);
+    if (!arrivals.querySelector("[data-over]")) setTimeout(refresh, 1000);
   }
 }
 

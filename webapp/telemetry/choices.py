@@ -3,7 +3,7 @@
 from typing import Literal
 
 Period = Literal["hour", "day", "month"]
-Source = Literal["public", "recursor", "check", "lookup", "bench"]
+Source = Literal["public", "recursor", "check", "lookup", "bench", "witness"]
 Servers = Literal["all", "authoritative", "root", "parent", "children", "resolver", "strict"]
 
 # A title for each control, and for each of its options.
@@ -17,6 +17,7 @@ CHOICES = {
             "check": "Our health checks",
             "lookup": "Our lookup page",
             "bench": "Our benchmark",
+            "witness": "Our drills’ witnesses",
         },
     ),
     "server": (

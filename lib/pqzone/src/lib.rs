@@ -24,7 +24,8 @@ pub use denial::nsec3::nsec3_label;
 pub use key::{ZoneKey, ds_data, key_tag, needs_combined_key};
 pub use name::Name;
 pub use rrsig::{Verdict, check_signature};
-pub use sign::{SignOptions, SignReport, sign};
+pub use sign::{Roles, SignOptions, SignReport, sign, sign_with};
+pub use size::dnskey_answer;
 pub use verify::{Fault, FaultKind, VerifyReport, verify};
 pub use zone::Zone;
 

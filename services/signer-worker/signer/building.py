@@ -14,8 +14,6 @@ from .catalogue import Flaw, Plan
 from .records import Record
 
 MAX_MESSAGE_BYTES = 65_535
-# Unbound forgives a signature up to a day past its end.
-EXPIRED_SINCE = timedelta(days=3)
 SIGNING_TYPES = {"RRSIG", "DNSKEY", "NSEC", "NSEC3", "NSEC3PARAM"}
 
 
@@ -37,11 +35,18 @@ class CheckedZone:
 
 
 def build(
-    plan: Plan, text: str, keys: Sequence[Key], now: datetime, lifetime: timedelta
+    plan: Plan,
+    text: str,
+    keys: Sequence[Key],
+    now: datetime,
+    lifetime: timedelta,
+    key_signers: Sequence[Key] | None = None,
+    threads: int = 0,
 ) -> CheckedZone:
-    flaw = plan.case.flaw
-    is_backdated = flaw is not None and flaw.made_by == "backdating"
-    start = now - lifetime - EXPIRED_SINCE if is_backdated else now
+    """`key_signers` and `threads` are as in `sign_zone`."""
+    flaw, start = plan.case.flaw, now
+    if flaw and flaw.made_by == "backdating":
+        start = now - lifetime - timedelta(days=flaw.days_ago)
     # A zone that is published without signatures gets the same checks, under keys made for that.
     output, keys = io.BytesIO(), keys or generate_keys(plan.name, "p256")
     sign_zone(
@@ -51,6 +56,8 @@ def build(
         output,
         nsec3=plan.case.nsec3,
         opt_out=plan.case.opt_out,
+        key_signers=key_signers,
+        threads=threads,
         inception=start - timedelta(seconds=CLOCK_SKEW_SECONDS),
         expiration=start + lifetime,
     )
@@ -78,7 +85,8 @@ def _is_target(record: Record, flaw: Flaw, victim: Algorithm) -> bool:
     if not record.signs:
         return False
     _, covered, number = record.signs
-    return number == victim.number and not (flaw.spares_keys and covered == "DNSKEY")
+    is_spared = covered == "DNSKEY" if flaw.spares_keys else flaw.only_type not in (None, covered)
+    return (flaw.in_all or number == victim.number) and not is_spared
 
 
 def _flipped(rrsig: Record, algorithm: Algorithm) -> Record:

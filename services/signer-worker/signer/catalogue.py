@@ -10,7 +10,9 @@ from pydantic import BaseModel, ConfigDict
 
 from pqdns import ALGORITHMS, Algorithm, algorithm_named
 from pqdns.probe import kit
+from webapp.drills.policy import policy
 
+NURSERIES = ("probe", "drill")
 Security = Literal["secure", "insecure", "bogus"]
 
 
@@ -24,6 +26,11 @@ class Flaw(Data):
     shows_as: str
     spares_keys: bool = False
     in_partner: bool = False
+    # In the signatures of every algorithm.
+    in_all: bool = False
+    only_type: str | None = None
+    # For backdating. Unbound forgives a signature up to a day past its end.
+    days_ago: int = 3
 
 
 class Case(Data):
@@ -66,7 +73,7 @@ class Plan:
     def children(self) -> list["Plan"]:
         below = {"root": "parent", "parent": "children"}.get(self.server)
         listed = [plan for plan in plans().values() if plan.server == below]
-        return [*listed, parent_of_kits()] if self.name == settings.DOMAIN else listed
+        return [*listed, *map(nursery, NURSERIES)] if self.name == settings.DOMAIN else listed
 
     @property
     def name_server(self) -> str:
@@ -76,14 +83,15 @@ class Plan:
     def probes(self) -> list[Probe]:
         return [probe for records in self.case.records for probe in _probes().get(records, [])]
 
-    def records(self, serial: int) -> str:
+    def records(self, serial: int, **more: object) -> str:
         """As a zone file, without delegations."""
         page = (
             f"/algorithms/{self.algorithm.name}"
-            if self.server == "children" and self.algorithm
+            if self.server == "children" and self.algorithm and self.case_name != "drill"
             else ""
         )
         fields = {
+            **more,
             "serial": serial,
             "title": self.algorithm.title if self.algorithm else "pqdns",
             "about": self.case.about,
@@ -117,11 +125,11 @@ def plans() -> dict[str, Plan]:
 
 
 @cache
-def parent_of_kits() -> Plan:
-    """PowerDNS signs it, so a new kit costs two rows for each zone. With opt-out, no cached denial
-    can cover a later kit, and no list of the unused ones can be had."""
-    above = _above(kit.parent_of_kits(settings.DOMAIN), "parent", kit.CLASSICAL)
-    switches = {"records": ("probe-parent",), "online": True, "nsec3": True, "opt_out": True}
+def nursery(label: str) -> Plan:
+    """A parent of short-lived zones. PowerDNS signs it, so a new one costs two rows. With opt-out,
+    no cached denial can cover a later one, and no list of the unused ones can be had."""
+    above = _above(f"{label}.{settings.DOMAIN}", "parent", kit.CLASSICAL)
+    switches = {"records": ("nursery",), "online": True, "nsec3": True, "opt_out": True}
     return replace(above, case=above.case.model_copy(update=switches))
 
 
@@ -132,6 +140,10 @@ def root_hints() -> str:
 def check_data() -> None:
     """Raises at start-up what would otherwise stop every round."""
     _probes()
+    for name in policy().cases:
+        case = cases().get(name)
+        if not case or case.flaw or case.partner or case.online or not case.signed:
+            raise ValueError(f"zones/rollovers.toml: {name!r} is not a plain, presigned case")
     for plan in plans().values():
         plan.records(serial=0)
 

@@ -17,7 +17,6 @@ from .rows import Row, rows_of, stored_name
 log = logging.getLogger(__name__)
 KSK_FLAGS, ZSK_FLAGS = 257, 256
 FLUSH_TIMEOUT_SECONDS = 5
-DELEGATION_TTL = 60
 
 
 def replace_zone(zone: CheckedZone) -> None:
@@ -55,19 +54,32 @@ def remove_zone(server: str, name: str) -> None:
         )
 
 
-def delegate(parent: Plan, children: Sequence[tuple[Plan, list[str]]]) -> None:
+def delegate(parent: Plan, children: Sequence[tuple[Plan, list[str]]], ttl: int) -> None:
     """Adds NS and DS records to a zone that PowerDNS signs itself, with NSEC3 and opt-out."""
     schema, rows = _schema(parent.server), []
     for child, ds in children:
         name, order = stored_name(child.name), nsec3_label(child.name) if ds else None
-        rows.append(Row(name, "NS", child.name_server, DELEGATION_TTL, 0, order, False))
-        rows += [Row(name, "DS", data, DELEGATION_TTL, 0, order, True) for data in ds]
+        rows.append(Row(name, "NS", child.name_server, ttl, 0, order, False))
+        rows += [Row(name, "DS", data, ttl, 0, order, True) for data in ds]
     with connection.cursor() as cursor:
         cursor.execute(
             f"SELECT id FROM {schema}.domains WHERE name = %s", [stored_name(parent.name)]
         )
         (domain,) = cursor.fetchone()
         _copy(f"{schema}.records", domain, Row._fields, rows)
+
+
+def undelegate(parent: Plan, child: str) -> None:
+    with connection.cursor() as cursor:
+        table = f"{_schema(parent.server)}.records"
+        cursor.execute(f"DELETE FROM {table} WHERE name = %s", [stored_name(child)])
+
+
+def has_zone(plan: Plan) -> bool:
+    with connection.cursor() as cursor:
+        table = f"{_schema(plan.server)}.domains"
+        cursor.execute(f"SELECT FROM {table} WHERE name = %s", [stored_name(plan.name)])
+        return bool(cursor.rowcount)
 
 
 def remove_delegated(parent: Plan, prefix: str) -> None:
@@ -82,10 +94,10 @@ def remove_delegated(parent: Plan, prefix: str) -> None:
         )
 
 
-def flush(server: str, name: str) -> None:
+def flush(server: str, name: str, *, with_recursors: bool = True) -> None:
     """Empties each cache at and below a name. The order stops one from refilling another."""
     query = urllib.parse.urlencode({"domain": name, "subtree": "true"})
-    recursors = (settings.RESOLVER, settings.STRICT_RESOLVER)
+    recursors = (settings.RESOLVER, settings.STRICT_RESOLVER) if with_recursors else ()
     for address in (settings.SERVERS[server], settings.EDGE, *recursors):
         url = f"http://{address}:{settings.API_PORT}/api/v1/servers/localhost/cache/flush?{query}"
         request = urllib.request.Request(url, method="PUT", headers={"X-API-Key": settings.API_KEY})

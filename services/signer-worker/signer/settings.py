@@ -7,7 +7,6 @@ from webapp.settings import *  # noqa: F403
 
 INSTALLED_APPS = [*webapp.INSTALLED_APPS, "signer"]
 CHECKOUT = webapp.HERE.parent
-ZONE_DATA = CHECKOUT / "zones"
 
 ROOT_ALGORITHM = webapp.setting("ROOT_ALGORITHM", "p256")
 PARENT_ALGORITHM = webapp.setting("PARENT_ALGORITHM", "p256")

@@ -6,6 +6,7 @@ import django
 from celery import Celery
 from celery.signals import worker_ready
 from django.conf import settings
+from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
@@ -13,24 +14,39 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "signer.settings")
 # The modules below load Django's models.
 django.setup()
 
+from pqdns.drills.choices import UNDER_WAY
+from webapp.drills.models import Drill
 from webapp.telemetry import retention
 from webapp.zones.models import Zone
 
 from . import publishing, upkeep
 from .catalogue import plans
+from .drills import standing, stepping
 from .locks import locked
 from .pool import refilling
 
 # Long enough for a service that crashed to be back.
 RECHECK_SECONDS = 5
-INTERVALS = {"round": settings.CHECK_SECONDS, "tidy": 600, "restrain": 10, "refill": 5}
+INTERVALS: dict[str, float] = {
+    "round": settings.CHECK_SECONDS,
+    "tidy": 600,
+    "restrain": 10,
+    "refill": 5,
+}
+INTERVALS |= {"drills.tick": 0.5, "drills.look_after": 10}
 
 app = Celery("signer", broker=settings.BROKER_URL)
 app.conf.update(
     broker_connection_max_retries=None,
     task_ignore_result=True,
+    # A worker of their own, so that no round of signing makes a drill late.
+    task_routes={"signer.drills.*": {"queue": "drills"}},
     beat_schedule={
-        task: {"task": f"signer.{task}", "schedule": seconds, "options": {"expires": seconds}}
+        task: {
+            "task": f"signer.{task}",
+            "schedule": seconds,
+            "options": {"expires": max(seconds, 2)},
+        }
         for task, seconds in INTERVALS.items()
     },
 )
@@ -39,6 +55,8 @@ app.conf.update(
 @worker_ready.connect
 def catch_up(**_: object) -> None:
     """After a long stop, signatures may have expired already, and telemetry be overdue."""
+    if "drills" in app.amqp.queues.consume_from:
+        return
     make_round.delay()
     refill.delay()
     tidy.delay()
@@ -94,6 +112,7 @@ def tidy() -> None:
     with locked("tidy", wait=False) as is_ours:
         if is_ours:
             retention.tidy()
+            call_command("clearsessions")
 
 
 @app.task(name="signer.restrain")
@@ -101,3 +120,23 @@ def restrain() -> None:
     """See services/postgres/viewers.sql."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT viewers.restrain()")
+
+
+@app.task(name="signer.drills.tick")
+def tick() -> None:
+    """All that is due is in the database, so a lost task or a lost queue costs only a tick."""
+    due = Drill.objects.filter(state__in=UNDER_WAY, next_turn_at__lte=timezone.now())
+    for drill_id in due.values_list("id", flat=True):
+        take_turn.apply_async((drill_id,), expires=2)
+
+
+@app.task(name="signer.drills.take_turn")
+def take_turn(drill_id: str) -> None:
+    stepping.take_turn(drill_id)
+
+
+@app.task(name="signer.drills.look_after")
+def look_after() -> None:
+    with locked("look after", wait=False) as is_ours:
+        if is_ours:
+            standing.look_after(timezone.now())

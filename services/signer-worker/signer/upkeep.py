@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from django.utils import timezone
 
 from pqdns import InputError
+from webapp.drills.models import RolledZone
 from webapp.zones.models import Zone
 
 from . import health, powerdns, publishing
@@ -19,13 +21,13 @@ log = logging.getLogger(__name__)
 CHECKS_AT_ONCE = 4
 
 
-def publish_if_due(plan: Plan, *, force: bool = False) -> bool:
+def publish_if_due(plan: Plan, *, force: bool = False, for_roll_of: str | None = None) -> bool:
     """False if another worker is at it. A failure is recorded, and the old zone stays."""
     with locked(f"publish {plan.name}", wait=force) as is_ours:
         row = Zone.objects.filter(name=plan.name)
         if is_ours and (force or publishing.is_due(plan, row.get(), timezone.now())):
             try:
-                publishing.publish(plan, timezone.now())
+                publishing.publish(plan, timezone.now(), for_roll_of)
                 log.info("published %s", plan.name)
             except (Unfit, CannotUnseal, InputError) as error:
                 log.error("cannot publish %s: %s", plan.name, error)
@@ -36,8 +38,10 @@ def publish_if_due(plan: Plan, *, force: bool = False) -> bool:
 def check(names: Sequence[str], *, record_failures: bool) -> list[str]:
     """Gives the names of the zones that failed."""
     zones, failed = list(Zone.objects.filter(name__in=names)), []
+    # In a rollover, the recursor's cache is part of what is tested.
+    examine = partial(_examine, kept_warm=set(RolledZone.objects.values_list("name", flat=True)))
     with ThreadPoolExecutor(CHECKS_AT_ONCE) as pool:
-        for zone, finding in zip(zones, pool.map(_examine, zones), strict=True):
+        for zone, finding in zip(zones, pool.map(examine, zones), strict=True):
             # A result for a version that has since been replaced is dropped.
             row = Zone.objects.filter(name=zone.name, serial=zone.serial)
             if not finding.problem:
@@ -51,8 +55,8 @@ def check(names: Sequence[str], *, record_failures: bool) -> list[str]:
     return failed
 
 
-def _examine(zone: Zone) -> health.Finding:
+def _examine(zone: Zone, kept_warm: set[str]) -> health.Finding:
     # Caches would hide a change. A parent's are left, or every zone below would lose its own.
-    if zone.is_test_zone:
+    if zone.is_test_zone and zone.name not in kept_warm:
         powerdns.flush(zone.server, zone.name)
     return health.check(plans()[zone.name])

@@ -1,13 +1,14 @@
 """Zone keys, with their private halves encrypted under a key that is not in the database."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.conf import settings
 
 from pqdns import Key, generate_keys
+from pqdns.drills.stages import algorithm_of, role_of
 
 from .locks import locked
 from .models import StoredKey
@@ -23,15 +24,32 @@ class CannotUnseal(Exception):
 
 def keys_for(zone: str, algorithms: Sequence[str]) -> list[StoredKey]:
     """Makes those that the zone does not have yet."""
-    stored = list(StoredKey.objects.filter(zone=zone))
-    if not {key.algorithm for key in stored}.issuperset(algorithms):
+    current = StoredKey.objects.filter(zone=zone, is_current=True, algorithm__in=algorithms)
+    if len({key.algorithm for key in current}) < len(set(algorithms)):
         with locked(f"keys {zone}"):
-            stored = list(StoredKey.objects.filter(zone=zone))
             for algorithm in algorithms:
-                if all(key.algorithm != algorithm for key in stored):
-                    made = generate_keys(zone, algorithm, [key.tag for key in stored])
-                    stored += StoredKey.objects.bulk_create(map(_sealed, made))
-    return [key for key in stored if key.algorithm in algorithms]
+                if not current.filter(algorithm=algorithm).exists():
+                    made = generate_keys(zone, algorithm, _tags(zone))
+                    StoredKey.objects.bulk_create(map(_sealed, made))
+        current = current.all()
+    return list(current)
+
+
+def labelled(zone: str, labels: Set[str]) -> dict[str, StoredKey]:
+    """A rollover's keys. Each is stored before it is used, so none can be lost."""
+    with locked(f"keys {zone}"):
+        found = {key.label: key for key in StoredKey.objects.filter(zone=zone, label__in=labels)}
+        for label in labels - found.keys():
+            is_ksk = role_of(label) != "zsk"
+            key = Key.generate(zone, algorithm_of(label), ksk=is_ksk, avoid_tags=_tags(zone))
+            found[label] = stored = _sealed(key)
+            stored.label, stored.is_current = label, False
+            stored.save()
+    return found
+
+
+def _tags(zone: str) -> list[int]:
+    return list(StoredKey.objects.filter(zone=zone).values_list("tag", flat=True))
 
 
 def unseal(stored: StoredKey) -> Key:

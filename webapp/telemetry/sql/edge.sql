@@ -1,7 +1,10 @@
 -- All that an edge sees of the database. Made afresh at each start, after the migrations.
 CREATE SCHEMA edge;
 
-CREATE VIEW edge.zones AS SELECT id, name, server, fragments FROM zones_zone;
+CREATE VIEW edge.zones AS
+SELECT id, name, server, fragments, algorithm FROM zones_zone
+UNION ALL
+SELECT -id, name, 'children', false, NULL FROM drills_rolledzone WHERE NOT is_ordinary;
 CREATE VIEW edge.listed AS SELECT network FROM edge_listedaddress;
 
 -- A report is as services/edge/src/telemetry/report.rs writes it. Rows are locked in one order,
@@ -23,7 +26,7 @@ BEGIN
         SELECT to_timestamp(minute) AS start, subject->>'source' AS source, subject->>'server' AS server,
                coalesce(zone.name, '') AS zone, coalesce(zone.algorithm, '') AS algorithm, counts, buckets
         FROM jsonb_to_recordset(report->'tallies') AS sent(minute bigint, subject jsonb, counts jsonb, buckets jsonb)
-        LEFT JOIN zones_zone AS zone ON zone.id = (subject->'zone')::bigint
+        LEFT JOIN edge.zones AS zone ON zone.id = (subject->'zone')::bigint
     ), totals AS (
         INSERT INTO telemetry_zonetotal AS old (zone, source, server, measure, algorithm, count)
         SELECT zone, source, server, key, max(algorithm), sum(value::bigint)
@@ -65,7 +68,7 @@ BEGIN
            rcode, query_bytes, full_bytes, sent_bytes, cut, exceeded_mtu, inferred, after_ms, weight
     FROM jsonb_array_elements(report->'rows') AS sent
     CROSS JOIN jsonb_populate_record(NULL::telemetry_exchange, sent - 'at')
-    LEFT JOIN zones_zone AS zone ON zone.id = (sent#>'{subject,zone}')::bigint
+    LEFT JOIN edge.zones AS zone ON zone.id = (sent#>'{subject,zone}')::bigint
     ORDER BY 1;
 END
 $$;

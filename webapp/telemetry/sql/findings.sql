@@ -120,3 +120,19 @@ LANGUAGE sql STABLE AS $$
     SELECT network, last_seen, buffer, findings.as_columns(counts)
     FROM (SELECT * FROM findings.networks WHERE last_seen >= since ORDER BY queries DESC, network LIMIT most) AS busiest
 $$;
+
+CREATE VIEW findings.drills AS
+SELECT id, started_at, ended_at, state, kind, method, from_algorithm, to_algorithm, ttl, mistake, zone FROM drills_drill;
+
+CREATE VIEW findings.drill_phases AS
+SELECT drill_id AS drill, number, number + 1 || '. ' || name AS phase, began_at,
+       answer_bytes, denial_bytes, keys_bytes, udp - truncated AS over_udp, tcp AS over_tcp
+FROM drills_phase;
+
+CREATE VIEW findings.drill_sightings AS
+SELECT drill_id AS drill, number, witness, secure, insecure, bogus, failed, first_bogus_at, last_bogus_at
+FROM drills_sighting JOIN drills_phase ON id = phase_id;
+
+-- With no id, the latest.
+CREATE FUNCTION findings.chosen_drill(wanted text) RETURNS text LANGUAGE sql STABLE
+RETURN (SELECT id FROM findings.drills WHERE trim(wanted) IN ('', id) ORDER BY started_at DESC LIMIT 1);

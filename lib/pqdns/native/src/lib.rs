@@ -28,7 +28,7 @@ mod _native {
     #[pymodule_export]
     use super::keys::{Key, algorithms, verify_message};
     #[pymodule_export]
-    use super::records::{check_signature, ds_data, key_tag, nsec3_label};
+    use super::records::{check_signature, dnskey_answer_bytes, ds_data, key_tag, nsec3_label};
     #[pymodule_export]
     use super::zones::{sign, verify};
 }

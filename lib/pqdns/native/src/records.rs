@@ -36,3 +36,8 @@ pub fn ds_data(owner: &str, dnskey: &[u8], digest_type: u8) -> PyResult<Option<V
 pub fn nsec3_label(name: &str) -> PyResult<String> {
     Ok(pqzone::nsec3_label(&Name::from_text(name).map_err(raised)?))
 }
+
+#[pyfunction]
+pub fn dnskey_answer_bytes(key_bytes: Vec<usize>, signature_bytes: Vec<usize>) -> usize {
+    pqzone::dnskey_answer(key_bytes, signature_bytes)
+}

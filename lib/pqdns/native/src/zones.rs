@@ -2,7 +2,7 @@
 
 use crate::keys::Key;
 use crate::raised;
-use pqzone::{Denial, Name, SignOptions, Zone};
+use pqzone::{Denial, Name, Roles, SignOptions, Zone};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -34,6 +34,7 @@ pub struct Options {
     expiration: i64,
     nsec3: bool,
     opt_out: bool,
+    key_signers: Option<Vec<Py<Key>>>,
 }
 
 #[derive(IntoPyObject)]
@@ -83,16 +84,23 @@ pub fn sign(
     threads: usize,
     write: Py<PyAny>,
 ) -> PyResult<Signed> {
-    let Options { inception, expiration, nsec3, opt_out } = options;
+    let Options { inception, expiration, nsec3, opt_out, key_signers } = options;
     let denial = if nsec3 || opt_out { Denial::Nsec3 { opt_out } } else { Denial::Nsec };
     let options =
         SignOptions { inception: inception as u32, expiration: expiration as u32, denial };
     let keys: Vec<_> = keys.iter().map(|key| &key.get().0).collect();
+    let key_signers: Option<Vec<_>> =
+        key_signers.as_ref().map(|keys| keys.iter().map(|key| &key.get().0).collect());
+    let roles = match &key_signers {
+        Some(key_signers) => Roles::Given { key_signers, data_signers: &keys },
+        None => Roles::ByFlags(&keys),
+    };
     let pool = pool(threads)?;
     let write = |text: &[u8], done: f64| {
         Python::attach(|py| write.call1(py, (text, done)).map(drop)).map_err(std::io::Error::other)
     };
-    let work = || pqzone::sign(pool.install(|| source.read(origin))?, &keys, options, &pool, write);
+    let work =
+        || pqzone::sign_with(pool.install(|| source.read(origin))?, roles, options, &pool, write);
     let report = py.detach(work).map_err(raised)?;
     Ok(Signed { records: report.records, signatures: report.signatures, warnings: report.warnings })
 }

@@ -44,6 +44,10 @@ def _call(
                 continue
             is_json = refusal.headers.get_content_type() == "application/json"
             cause = json.load(refusal).get("detail") if is_json else f"{url}: {refusal}"
-            raise (InputError if refusal.code in (400, 401) else NoAnswer)(cause) from None
+            raise (
+                InputError
+                if refusal.code in (400, 401) or (refusal.code == 404 and is_json)
+                else NoAnswer
+            )(cause) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise NoAnswer(f"no test bed answers at {url}: {error}") from None

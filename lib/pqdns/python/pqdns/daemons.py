@@ -35,8 +35,13 @@ def daemon(command: Sequence[str | Path], server: Server, folder: Path) -> Itera
     """Enters once it listens. It runs in `folder`, and logs there."""
     log, deadline = folder / "log", time.monotonic() + START_SECONDS
     with log.open("w") as output:
+        # It must not outlive us even if we are killed.
         process = subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            ["setpriv", "--pdeathsig", "KILL", *command],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
         )
     try:
         while not _listens(server):

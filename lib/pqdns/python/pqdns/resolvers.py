@@ -38,6 +38,8 @@ class Stock:
     configure: Callable[[Setup, Server], str]
     version_option: str = "-V"
     is_forwarder: bool = False
+    # It keeps keys at least this long, whatever their TTL.
+    least_ttl: int = 0
 
     @property
     def is_installed(self) -> bool:
@@ -170,7 +172,9 @@ POWERDNS_RECURSOR = Stock(
     "--version",
 )
 _DNSMASQ = ("dnsmasq", "--no-daemon", f"--conf-file={CONFIG}")
-DNSMASQ = Stock("dnsmasq", _DNSMASQ, _validating_dnsmasq, "--version", is_forwarder=True)
+DNSMASQ = Stock(
+    "dnsmasq", _DNSMASQ, _validating_dnsmasq, "--version", is_forwarder=True, least_ttl=60
+)
 FORWARDING_DNSMASQ = Stock("dnsmasq", _DNSMASQ, _dnsmasq, "--version", is_forwarder=True)
 # PowerDNS Recursor is not among these, as it loops on the `nosig` zones.
 STOCK = (UNBOUND, BIND, KNOT_RESOLVER)

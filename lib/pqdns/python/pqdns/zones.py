@@ -54,6 +54,7 @@ class _Options(NamedTuple):
     expiration: int
     nsec3: bool
     opt_out: bool
+    key_signers: Sequence[_native.Key] | None
 
 
 def sign_zone(
@@ -64,12 +65,17 @@ def sign_zone(
     *,
     nsec3: bool = False,
     opt_out: bool = False,
+    key_signers: Sequence[_native.Key] | None = None,
     inception: datetime | None = None,
     expiration: datetime | None = None,
     threads: int = 0,
     progress: Callable[[float], object] | None = None,
 ) -> SignReport:
-    """Writes the signed zone: one record to a line, with tabs between its five columns."""
+    """Writes the signed zone: one record to a line, with tabs between its five columns.
+
+    With `key_signers`, those sign the source's own DNSKEY set, `keys` sign all else, and no key is
+    added or taken out.
+    """
     start = int(inception.timestamp() if inception else time.time() - CLOCK_SKEW_SECONDS)
     end = int(expiration.timestamp() if expiration else max(start, time.time()) + VALID_SECONDS)
     # RFC 4034 §3.1.5: the two are compared as 32-bit serial numbers.
@@ -81,7 +87,7 @@ def sign_zone(
         if progress:
             progress(share_done)
 
-    options = _Options(start, end, nsec3, opt_out)
+    options = _Options(start, end, nsec3, opt_out, key_signers)
     return SignReport(**_native.sign(source, ascii_name(origin), keys, options, threads, write))
 
 

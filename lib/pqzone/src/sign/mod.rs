@@ -29,19 +29,46 @@ pub struct SignReport {
 
 /// `write` takes each piece of the text in order, with the share of the zone done so far.
 pub fn sign(
-    mut zone: Zone,
+    zone: Zone,
     keys: &[&ZoneKey],
+    options: SignOptions,
+    pool: &ThreadPool,
+    write: impl FnMut(&[u8], f64) -> std::io::Result<()>,
+) -> Result<SignReport> {
+    sign_with(zone, Roles::ByFlags(keys), options, pool, write)
+}
+
+#[derive(Clone, Copy)]
+pub enum Roles<'k> {
+    /// These keys are published. KSKs sign them, and ZSKs all else.
+    ByFlags(&'k [&'k ZoneKey]),
+    /// The zone's own DNSKEY set stands. In a rollover, a key may sign before it is published.
+    Given { key_signers: &'k [&'k ZoneKey], data_signers: &'k [&'k ZoneKey] },
+}
+
+pub fn sign_with(
+    mut zone: Zone,
+    roles: Roles,
     options: SignOptions,
     pool: &ThreadPool,
     mut write: impl FnMut(&[u8], f64) -> std::io::Result<()>,
 ) -> Result<SignReport> {
-    let keys = distinct_keys(&zone, keys)?;
-    pool.install(|| prepare::prepare(&mut zone, &keys, options.denial))?;
+    let (published, key_signers, data_signers) = match roles {
+        Roles::ByFlags(keys) => {
+            let keys = distinct_keys(&zone, keys)?;
+            let (ksks, zsks) = (in_role(&keys, true), in_role(&keys, false));
+            (Some(keys), ksks, zsks)
+        }
+        Roles::Given { key_signers, data_signers } => {
+            (None, distinct_keys(&zone, key_signers)?, distinct_keys(&zone, data_signers)?)
+        }
+    };
+    pool.install(|| prepare::prepare(&mut zone, published.as_deref(), options.denial))?;
     let mut digests = Digests::new(&zone)?;
-    let signer = Signer::new(&zone, &keys, options, digests.are_wanted())?;
 
     // Small zones and slow algorithms get small jobs, so that every core has work.
-    let is_slow = keys.iter().any(|key| !key.algorithm().signs_online);
+    let is_slow = data_signers.iter().any(|key| !key.algorithm().signs_online);
+    let signer = Signer::new(&zone, key_signers, data_signers, options, digests.are_wanted())?;
     let share = zone.records.len() / (32 * pool.current_num_threads());
     let names_per_job = if is_slow { 1 } else { share.clamp(1, NAMES_PER_JOB) };
     let mut nodes = zone.nodes();
@@ -86,6 +113,14 @@ fn distinct_keys<'k>(zone: &Zone, given: &[&'k ZoneKey]) -> Result<Vec<&'k ZoneK
     if keys.is_empty() { Err(Error::Usage("no key to sign with".into())) } else { Ok(keys) }
 }
 
+/// An algorithm with only KSKs or only ZSKs uses them for both roles.
+fn in_role<'k>(keys: &[&'k ZoneKey], ksk: bool) -> Vec<&'k ZoneKey> {
+    let is_filled =
+        |number| keys.iter().any(|key| key.algorithm().number == number && key.is_ksk == ksk);
+    let has_role = |key: &&ZoneKey| key.is_ksk == ksk || !is_filled(key.algorithm().number);
+    keys.iter().copied().filter(has_role).collect()
+}
+
 #[derive(Default)]
 struct Piece {
     text: Vec<u8>,
@@ -119,21 +154,11 @@ struct Signer<'a> {
 impl<'a> Signer<'a> {
     fn new(
         zone: &'a Zone,
-        keys: &[&'a ZoneKey],
+        key_signers: Vec<&'a ZoneKey>,
+        data_signers: Vec<&'a ZoneKey>,
         options: SignOptions,
         wants_wire: bool,
     ) -> Result<Self> {
-        // An algorithm with only KSKs or only ZSKs uses them for both roles.
-        let in_role = |ksk: bool| -> Vec<_> {
-            let is_filled = |number| {
-                keys.iter().any(|key| key.algorithm().number == number && key.is_ksk == ksk)
-            };
-            keys.iter()
-                .copied()
-                .filter(|key| key.is_ksk == ksk || !is_filled(key.algorithm().number))
-                .collect()
-        };
-        let key_signers = in_role(true);
         let published =
             zone.apex().rrset(rtype::DNSKEY).iter().map(|record| zone.rdata(record).len());
         let bytes = size::dnskey_answer(
@@ -145,7 +170,7 @@ impl<'a> Signer<'a> {
                 "the DNSKEY answer would take up to {bytes} bytes, and a DNS message holds {MAX_MESSAGE_BYTES}; use fewer keys"
             )));
         }
-        Ok(Self { zone, key_signers, data_signers: in_role(false), options, wants_wire })
+        Ok(Self { zone, key_signers, data_signers, options, wants_wire })
     }
 
     fn names(&self, nodes: &[Node]) -> Result<Piece> {

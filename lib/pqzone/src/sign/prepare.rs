@@ -9,14 +9,15 @@ use crate::{Error, Result, ZoneKey, rtype};
 
 const MAX_WARNINGS: usize = 20;
 
-pub fn prepare(zone: &mut Zone, keys: &[&ZoneKey], denial: Denial) -> Result<()> {
+/// Without `keys`, the DNSKEY set stays as it is.
+pub fn prepare(zone: &mut Zone, keys: Option<&[&ZoneKey]>, denial: Denial) -> Result<()> {
     let soa = zone.soa();
     let key_ttl = zone.apex().rrset(rtype::DNSKEY).first().map_or(soa.ttl, |record| record.ttl);
     remove_old_signing(zone, keys);
     level_ttls(zone);
 
     let origin = zone.origin.clone();
-    for key in keys {
+    for key in keys.unwrap_or_default() {
         zone.add(origin.wire(), rtype::DNSKEY, key_ttl, &key.rdata);
     }
     if denial != Denial::Nsec {
@@ -56,9 +57,11 @@ fn nsec3_records(zone: &Zone, opt_out: bool) -> Vec<(Vec<u8>, Vec<u8>)> {
     links.iter().zip(links.iter().cycle().skip(1)).map(record).collect()
 }
 
-fn remove_old_signing(zone: &mut Zone, keys: &[&ZoneKey]) {
+fn remove_old_signing(zone: &mut Zone, keys: Option<&[&ZoneKey]>) {
     // Every algorithm of the DNSKEY set must sign the whole zone (RFC 4035 §2.2).
-    let is_orphan = |key: &Dnskey| keys.iter().all(|ours| ours.algorithm().number != key.algorithm);
+    let is_orphan = |key: &Dnskey| {
+        keys.is_some_and(|keys| keys.iter().all(|ours| ours.algorithm().number != key.algorithm))
+    };
     let mut orphans = Vec::new();
     for (index, record) in zone.apex().records.iter().enumerate() {
         let key = Dnskey::for_zones(zone.rdata(record)).filter(|_| record.rtype == rtype::DNSKEY);

@@ -21,9 +21,8 @@ from pqdns.probe.kit import FRESH, PARTS, SECRET_LENGTH, STANDING, Kit, Part
 from pqdns.servers import Server
 from webapp.probe.models import PooledKit, Run
 
-from .. import powerdns, vault
-from ..building import build
-from ..catalogue import parent_of_kits
+from .. import powerdns, publishing, vault
+from ..catalogue import nursery
 from ..models import StandingZones
 from . import making
 
@@ -31,6 +30,7 @@ from . import making
 REVISION = 1
 # The edge forgets a run after two minutes.
 KEPT_AFTER_USE = timedelta(minutes=3)
+DELEGATION_TTL = 60
 SAFETY = timedelta(hours=1)
 # PowerDNS reads its list of zones every five seconds.
 SERVED_WITHIN_SECONDS = 12
@@ -52,16 +52,14 @@ def refill() -> None:
 
 def _keep_standing_zones(now: datetime) -> datetime:
     """Gives when their signatures end."""
-    parent, lifetime = parent_of_kits(), settings.SIGNATURE_LIFETIME
+    parent, lifetime = nursery("probe"), settings.SIGNATURE_LIFETIME
     last = StandingZones.objects.filter(fingerprint=_fingerprint()).first()
     if last and last.signed_at <= now < last.signed_at + lifetime / 2:
         return last.signed_at + lifetime
     made = _made(Kit(settings.DOMAIN, ""), STANDING, now)
     with transaction.atomic():
         if not last:
-            keys = [vault.unseal(key) for key in vault.keys_for(parent.name, parent.algorithms)]
-            text = parent.records(int(now.timestamp()))
-            powerdns.replace_zone(build(parent, text, keys, now, lifetime))
+            publishing.publish_nursery(parent)
             powerdns.remove_delegated(parent, "")
             PooledKit.objects.all().delete()
         _publish(made, are_new=not last)
@@ -90,7 +88,7 @@ def _publish(made: list[making.Delegated], *, are_new: bool) -> None:
     for zone, _ in made:
         powerdns.replace_zone(zone)
     if are_new:
-        powerdns.delegate(parent_of_kits(), [(zone.plan, ds) for zone, ds in made])
+        powerdns.delegate(nursery("probe"), [(zone.plan, ds) for zone, ds in made], DELEGATION_TTL)
 
 
 def _release_served() -> bool:
@@ -113,14 +111,14 @@ def _clear_away(now: datetime) -> None:
     PooledKit.objects.filter(is_old, claimed_at=None).update(claimed_at=now)
     for pooled in PooledKit.objects.filter(claimed_at__lt=now - KEPT_AFTER_USE):
         with transaction.atomic():
-            powerdns.remove_delegated(parent_of_kits(), pooled.secret)
+            powerdns.remove_delegated(nursery("probe"), pooled.secret)
             pooled.delete()
     Run.objects.filter(report=None, started_at__lt=now - KEPT_AFTER_USE).delete()
 
 
 @cache
 def _keys() -> dict[str, list[Key]]:
-    stored = vault.keys_for(f"kits.{parent_of_kits().name}", [row.name for row in ALGORITHMS])
+    stored = vault.keys_for(f"kits.{nursery('probe').name}", [row.name for row in ALGORITHMS])
     return {
         row.name: [vault.unseal(key) for key in stored if key.algorithm == row.name]
         for row in ALGORITHMS

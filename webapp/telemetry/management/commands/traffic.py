@@ -12,14 +12,14 @@ from django.urls import reverse
 
 from pqdns import resolvers
 from pqdns.cli.output import print_table
+from pqdns.drills.witness import OUTCOMES, outcome
 from pqdns.errors import NoAnswer
-from pqdns.lookup import Question, lookup
+from pqdns.lookup import Question
 from pqdns.servers import Server
 
 from ....settings import setting
 from ....zones.models import Zone
 
-VERDICTS = ("secure", "insecure", "bogus", "failed")
 LARGE_BUFFER = 4096
 MAX_ROUNDS = 100
 # Any faster, and the charts would show the edge's byte budget instead of the algorithms.
@@ -58,7 +58,7 @@ class Command(BaseCommand):
                 stock.title,
                 buffer or "default",
                 f"{network}.0/24",
-                *(verdicts[v] for v in VERDICTS),
+                *(verdicts[v] for v in OUTCOMES),
             ]
 
         self.stdout.write(
@@ -72,7 +72,7 @@ class Command(BaseCommand):
                 rows = list(pool.map(run, range(len(runs))))
         except NoAnswer as error:
             raise CommandError(error) from None
-        print_table([["RESOLVER", "BUFFER", "NETWORK", *map(str.upper, VERDICTS)], *rows])
+        print_table([["RESOLVER", "BUFFER", "NETWORK", *map(str.upper, OUTCOMES)], *rows])
 
 
 def _questions(zone: Zone) -> list[tuple[str, str]]:
@@ -81,12 +81,4 @@ def _questions(zone: Zone) -> list[tuple[str, str]]:
 
 
 def _verdict(server: Server, name: str, rdtype: str) -> str:
-    try:
-        verdict = lookup(server, Question.from_text(name, rdtype, do=False), None).verdict
-        if verdict == "failed":
-            # Not every resolver says why, but only bogus data appears with checking off.
-            unchecked = lookup(server, Question.from_text(name, rdtype, do=False, cd=True), None)
-            return "failed" if unchecked.rcode == "SERVFAIL" else "bogus"
-    except NoAnswer:
-        return "failed"
-    return verdict
+    return outcome(server, Question.from_text(name, rdtype, do=False))

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 from urllib.parse import urlsplit
 
 import dns.exception
@@ -157,11 +157,8 @@ def _over_udp(server: Server, query: Message, seconds: float) -> Message:
             udp.send(query.to_wire())
             try:
                 until = time.time() + min(left, RESEND_SECONDS)
-                answer: Message
-                answer, *_ = dns.query.receive_udp(
-                    udp, None, until, ignore_errors=True, query=query
-                )
-                return answer
+                received = dns.query.receive_udp(udp, None, until, ignore_errors=True, query=query)
+                return cast(Message, received[0])
             except dns.exception.Timeout:
                 continue
     raise TimeoutError

@@ -1,0 +1,1 @@
+"""Carries out what the rollover engine decides."""

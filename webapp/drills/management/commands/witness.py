@@ -1,0 +1,13 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from ...witnesses import watch_for_ever
+
+
+class Command(BaseCommand):
+    help = "Run the drills' witnesses. The test bed does so as a service."
+    requires_system_checks = ()
+
+    def handle(self, *_: Any, **__: Any) -> None:
+        watch_for_ever()
