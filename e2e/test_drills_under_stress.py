@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -92,11 +93,7 @@ for _ in range(600):
 def test_a_rollback_from_every_phase_is_safe(bed):
     drills = {phase: start(bed, **MIGRATION) for phase in CONSERVATIVE}
     for phase, drill in drills.items():
-        when(
-            bed,
-            drill,
-            lambda report: report["phase"] == phase and report["phases"][-1]["served_at"],
-        )
+        drilling.reached(bed, drill, phase)
         drilling.order(bed, drill, "rollback")
     for phase, drill in drills.items():
         report, out = ended(bed, drill), CONSERVATIVE[: CONSERVATIVE.index(phase) + 1]
@@ -184,3 +181,17 @@ def test_the_webapp_cannot_rewrite_the_audit_log(bed):
             pytest.raises(psycopg.errors.InsufficientPrivilege),
         ):
             database.execute(statement)
+
+
+def test_a_witness_that_dies_comes_back_and_leaves_no_orphan(bed):
+    def resolvers():
+        return (
+            Path(f"/proc/{(pid := bed.pid('witnesses'))}/task/{pid}/children").read_text().split()
+        )
+
+    drill = start(bed, "zsk", "p256", paused=True)
+    first = eventually(lambda: resolvers())
+    os.kill(int(first[0]), signal.SIGKILL)
+    eventually(lambda: not any(Path(f"/proc/{pid}").exists() for pid in first))
+    drilling.order(bed, drill, "resume")
+    assert all(each["phases"][-1]["secure"] for each in ended(bed, drill)["witnesses"])

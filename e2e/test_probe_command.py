@@ -95,3 +95,11 @@ def test_compare_fails_on_a_step_back_and_not_on_a_step_forward(bed, unbound, tm
 )
 def test_bad_input_is_named(bed, arguments, cause):
     assert cause in command(bed, *arguments, status=2).stderr
+
+
+def test_the_token_goes_to_no_other_test_bed(bed):
+    elsewhere = ("--url", bed.url.replace("127.0.0.1", "localhost"))
+    refused = bed.testbed(
+        "run", "env", "no_proxy=*", "pqdns", "drill", "pause", "0", *elsewhere, status=2
+    )
+    assert "needs a maintainer's token" in refused.stderr

@@ -139,6 +139,15 @@ def test_systemd_resolved_forwarding_to_our_recursor_validates(far_bed, tmp_path
     assert {row["ad"] for row in report["algorithms"]} == {"stripped"}
 
 
+def test_by_default_the_systems_resolver_is_probed(far_bed, tmp_path):
+    (tmp_path / "resolv.conf").write_text(f"nameserver {far_bed.strict}\n")
+    script = f'mount --bind {tmp_path}/resolv.conf /etc/resolv.conf; exec "$@"'
+    done = probing.command(
+        far_bed, before=["unshare", "--mount", "sh", "-ec", script, "-"], status=0
+    )
+    assert done.stdout.startswith(f"Resolver {far_bed.strict}, ")
+
+
 @contextmanager
 def page_through(playwright, chromium, address, folder):
     """A browser whose system resolver is this one."""

@@ -148,7 +148,8 @@ def _witness(name: str, phases: list[Phase], seen: dict[Phase, Sighting]) -> Wit
     story = []
     if first and last:
         is_unhealed = last >= max(sighting.last_seen_at for sighting in seen.values())
-        span = f"{'at least ' * is_unhealed}{max(1, round((last - first).total_seconds())):,} s"
+        seconds = max(1, round((last - first).total_seconds()))
+        span = f"{'at least ' * is_unhealed}{seconds:,} seconds"
         story.append(f"Bogus from {first:%X} UTC, in phase {next(iter(broken)).name}, for {span}.")
     lost, gained = _turned(seen, "secure", "insecure"), _turned(seen, "insecure", "secure")
     if gained:

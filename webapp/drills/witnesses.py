@@ -1,6 +1,7 @@
 """Keeps real resolvers asking about every drill that is under way. Their caches stay warm."""
 
 import logging
+import os
 import time
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -28,7 +29,8 @@ THREADS = 32
 TICK_SECONDS = 0.25
 
 
-def watch_for_ever() -> None:
+def watch() -> None:
+    """Until a stock resolver dies. The service is then started afresh."""
     source = setting("WITNESS_SOURCE")
     addresses = (settings.RESOLVER, settings.STRICT_RESOLVER)
     servers = {
@@ -37,7 +39,7 @@ def watch_for_ever() -> None:
     setup = resolvers.Setup(Path(setting("ROOT_HINTS")), Path(setting("TRUST_ANCHOR")), source)
     with ExitStack() as stack, ThreadPoolExecutor(THREADS) as threads:
         rounds, unstarted = Rounds(servers, threads), list(resolvers.EVERY)
-        while True:
+        while not _has_a_resolver_died():
             try:
                 drills = list(
                     Drill.objects.filter(
@@ -52,6 +54,13 @@ def watch_for_ever() -> None:
                 log.warning("the database is away: %s", error)
                 connection.close()
             time.sleep(TICK_SECONDS)
+
+
+def _has_a_resolver_died() -> bool:
+    try:
+        return os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+    except ChildProcessError:
+        return False
 
 
 def _start(

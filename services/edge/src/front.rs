@@ -207,7 +207,7 @@ impl Front {
             mtu,
         };
         if let (Some(run), Some(question)) = (&request.run, question) {
-            run.note_exchange(question.name(), &exchange);
+            run.note_exchange(self.name, question.name(), &exchange);
         }
         exchange
     }

@@ -63,7 +63,7 @@ impl Run {
         self.small_answer_bytes.load(Relaxed) >= SAFE_BYTES.into()
     }
 
-    pub fn note_exchange(&self, name: &[u8], exchange: &Exchange) {
+    pub fn note_exchange(&self, server: &str, name: &[u8], exchange: &Exchange) {
         self.note(
             |log| &mut log.exchanges,
             || {
@@ -72,6 +72,7 @@ impl Run {
                     "replied_ms": self.millis(exchange.replied),
                     "address": exchange.client.address,
                     "name": Name::from_slice(name).map(|n| n.fmt_with_dot().to_string()).ok(),
+                    "server": server,
                     "type": exchange.qtype.map(|qtype| qtype.to_string()),
                     "transport": exchange.transport,
                     "buffer": exchange.buffer,

@@ -37,7 +37,6 @@ def look_after(now: datetime) -> None:
     if all(zone.health == "healthy" for zone in Zone.objects.exclude(server="children")):
         _move_the_rolling_zone(now)
         _roll_old_keys(now)
-    Drill.objects.filter(zone=rolling_zone(), ended_at__lt=now - SCHEDULED_REPORTS_KEPT).delete()
 
 
 def _wind_up(name: str, now: datetime) -> None:
@@ -85,6 +84,7 @@ def _move_the_rolling_zone(now: datetime) -> None:
         old = stages.first_keys("algorithm", rolling.algorithms[rolling.algorithms.index(due) - 1])
     if algorithm_of(min(old.ksk)) != due:
         with transaction.atomic():
+            Drill.objects.filter(zone=name, ended_at__lt=now - SCHEDULED_REPORTS_KEPT).delete()
             StoredKey.objects.filter(zone=name).exclude(label__in=old.all).delete()
             about = f"It moves between {' and '.join(rolling.algorithms)} for ever"
             defaults = {"ttl": rolling.ttl, "about": about}

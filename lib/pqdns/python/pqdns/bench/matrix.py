@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import resolvers
+from ..cli.arguments import token_for
 from ..cli.output import print_table
 from ..probe.client import probe
 from ..probe.transports import Resolver
@@ -21,7 +22,7 @@ def measure(url: str | None, algorithms: list[str]) -> dict[str, Any]:
     def column(name: str, version: str, server: Server) -> dict[str, Any]:
         print(f"Probing {name} ...", file=sys.stderr)
         started, resolver = time.monotonic(), Resolver.from_text(str(server))
-        report = probe(url, resolver, algorithms, token=setting("TOKEN"), counted=False)
+        report = probe(url, resolver, algorithms, token=token_for(url), counted=False)
         return {
             "name": name,
             "version": version,

@@ -29,6 +29,12 @@ def add_url(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--url", default=default, help="the test bed; default: $PQDNS_URL")
 
 
+def token_for(url: str) -> str | None:
+    """Beside PQDNS_URL, the token is that test bed's, and goes to no other."""
+    is_its_own = (os.environ.get("PQDNS_URL") or url).rstrip("/") == url.rstrip("/")
+    return os.environ.get("PQDNS_TOKEN") if is_its_own else None
+
+
 def count_up_to(most: int) -> Callable[[str], int]:
     def count(text: str) -> int:
         if not (text.isdecimal() and 1 <= int(text) <= most):

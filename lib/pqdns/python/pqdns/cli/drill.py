@@ -1,7 +1,6 @@
 """Rehearse a key or algorithm rollover on a live zone, while real resolvers watch."""
 
 import argparse
-import os
 import sys
 import time
 from collections import Counter
@@ -11,7 +10,7 @@ from typing import Any
 from .._native import InputError
 from ..drills.choices import METHODS, MISTAKES, ORDERS, UNDER_WAY
 from ..errors import NoAnswer
-from .arguments import add_url
+from .arguments import add_url, token_for
 from .output import Exit, complain, print_json, print_table
 
 ABOUT = {
@@ -66,7 +65,7 @@ def run(arguments: argparse.Namespace) -> Exit:
 
     if not arguments.url:
         raise InputError("say which test bed to use, with --url or PQDNS_URL")
-    url, action, token = arguments.url, arguments.action, os.environ.get("PQDNS_TOKEN")
+    url, action, token = arguments.url, arguments.action, token_for(arguments.url)
     if action == "list":
         (print_json if arguments.json else _print_list)(api.get(url, "drills", {}))
         return Exit.GOOD

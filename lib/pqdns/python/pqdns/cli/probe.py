@@ -1,14 +1,13 @@
 """Say for each algorithm whether a resolver validates it, ignores it or breaks, and why."""
 
 import argparse
-import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._native import InputError
 from ..algorithms import algorithm_named
-from .arguments import add_url
+from .arguments import add_url, token_for
 from .output import Exit, Progress, print_json, print_table
 
 if TYPE_CHECKING:
@@ -86,7 +85,7 @@ def _probe_each(resolvers: list["Resolver"], arguments: argparse.Namespace) -> l
     algorithms = [
         _spelt(name) for typed in arguments.algorithm for name in typed.split(",") if name
     ]
-    shares, token = dict.fromkeys(resolvers, 0.0), os.environ.get("PQDNS_TOKEN")
+    shares, token = dict.fromkeys(resolvers, 0.0), token_for(arguments.url)
     with Progress("Probing") as progress:
 
         def probe_one(resolver: "Resolver") -> dict[str, Any]:

@@ -33,6 +33,7 @@ class Exchange:
     at_ms: int
     replied_ms: int
     address: str
+    server: str
     name: str
     type: str
     transport: str

@@ -117,7 +117,8 @@ def _events(trace: Trace) -> Iterator[tuple[int, str, str]]:
 
 def _told(exchange: Exchange) -> str:
     buffer = f", buffer {exchange.buffer or 512:,}" if exchange.transport == "udp" else ""
-    asked = f"{exchange.name} {exchange.type} over {exchange.transport.upper()}{buffer}"
+    asked = f"{exchange.name} {exchange.type} over {exchange.transport.upper()}"
+    asked += " at the parent" * (exchange.server != "children") + buffer
     size = f"{exchange.bytes:,} bytes" if exchange.bytes else "no answer"
     if exchange.cut:
         return f"{asked}: {size}, truncated ({CUT_BECAUSE[exchange.cut]})."
