@@ -1,5 +1,7 @@
 """The browser's probe, reports, and the public tables."""
 
+import ipaddress
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -35,7 +37,9 @@ def report(request: HttpRequest, run: str) -> HttpResponse:
     }
     context = {"report": found, "groups": {name.replace("-", "_"): g for name, g in groups.items()}}
     template = "probe/result.html" if "part" in request.GET else "probe/report.html"
-    return render(request, template, context | {"url": settings.URL, "domain": settings.DOMAIN})
+    ours = {"url": settings.URL, "domain": settings.DOMAIN, "resolver": settings.RESOLVER}
+    is_local = ipaddress.ip_address(settings.RESOLVER).is_loopback
+    return render(request, template, context | ours | {"is_local": is_local})
 
 
 def resolvers(request: HttpRequest) -> HttpResponse:
