@@ -10,6 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 from pqdns.drills.choices import MISTAKES
+from pqdns.drills.witness import look
+from pqdns.servers import Server
 
 from . import drilling
 from .drilling import OURS, WITNESSES, ended, names, order, seconds, seen_by, start, when
@@ -259,6 +261,10 @@ def test_a_rollback_is_safe_and_ends_where_the_drill_began(bed, drills, phase):
 def test_watch_adds_an_operators_resolver(drills):
     ours = seen_by(drills["watched"].result())["Ours"]
     assert (ours["bogus"], ours["protection_lost_in"]) == (0, "new-ds")
+
+
+def test_a_resolver_that_denies_the_zone_is_no_witness_for_it(bed):
+    assert look(Server(bed.resolver), "nowhere.pq.example.") == {"failed": 3}
 
 
 def test_the_dashboard_shows_a_drill_as_its_report_does(bed, drills):

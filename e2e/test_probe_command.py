@@ -9,6 +9,7 @@ from pqdns.daemons import free_server
 from pqdns.resolvers import UNBOUND
 
 from . import probing
+from .harness import SETTINGS
 from .probing import command, probe, verdicts
 
 TWO = ("-a", "p256", "ML-DSA-44")
@@ -103,3 +104,13 @@ def test_the_token_goes_to_no_other_test_bed(bed):
         "run", "env", "no_proxy=*", "pqdns", "drill", "pause", "0", *elsewhere, status=2
     )
     assert "needs a maintainer's token" in refused.stderr
+
+
+def test_a_list_that_meets_the_rate_limit_keeps_the_reports_that_it_has(bed):
+    # Twice the limit, since the count starts anew on the hour.
+    many = 2 * int(SETTINGS["PROBES_PER_HOUR"]) + 1
+    probing.wait_for_kits(bed, many)
+    dead = [f"--resolver={free_server()}" for _ in range(many)]
+    done = command(bed, *dead, "--json", before=["env", "-u", "PQDNS_TOKEN"], status=3)
+    refused = done.stderr.count("was not probed: the limit is")
+    assert 0 < refused == len(set(dead)) - len(json.loads(done.stdout)["reports"]) < many

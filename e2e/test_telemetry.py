@@ -169,20 +169,20 @@ def test_old_rows_go_and_old_counts_stay_in_longer_periods(bed):
             database.execute(
                 "UPDATE telemetry_network SET last_seen = now() - %s WHERE network = %s", where
             )
-    # One query in each of the last 70 days' minutes.
-    subject, now = {"server": "parent", "source": "bench", "zone": 0}, int(time.time())
+    # One query in each of the last 70 days' minutes, from a source that never asks this server.
+    subject, now = {"server": "strict", "source": "bench", "zone": 0}, int(time.time())
     tally = {"subject": subject, "counts": {"udp": 1}, "buckets": []}
     store(bed, 0, [tally | {"minute": now - 60 * minutes} for minutes in range(100_000)])
     # A worker tidies when it starts.
     with bed.stopped("worker"), bed.database() as database:
-        kept = "SELECT count(*) FROM telemetry_tally WHERE (source, server) = ('bench', 'parent')"
+        kept = "SELECT count(*) FROM telemetry_tally WHERE (source, server) = ('bench', 'strict')"
         assert database.execute(kept).fetchone()[0] > 100_000
     with bed.database() as database:
         eventually(lambda: database.execute(kept).fetchone()[0] < 300)
     for period, each in (("hour", 1), ("day", 60), ("month", 1440)):
-        timeline = bed.api("telemetry/timeline", period=period, source="bench", server="parent")
+        timeline = bed.api("telemetry/timeline", period=period, source="bench", server="strict")
         assert {row["udp"] for row in timeline[:-2]} == {each}
-    assert bed.totals(source="bench", server="parent")["udp"] == 100_000
+    assert bed.totals(source="bench", server="strict")["udp"] == 100_000
     assert [len(bed.api(f"telemetry/live/{label}")) for label in labels.values()] == [0, 1]
     with bed.database() as database:
         networks = {

@@ -118,18 +118,22 @@ for name in (".", "pq.example.", {name!r}):
 
 
 @pytest.mark.full
-def test_data_from_before_the_edge_opens_whole(bed):
+def test_data_of_the_first_release_opens_whole(bed):
     before = identity(bed)
     bed.testbed("manage", "resolver", "kept", "127.0.0.1#5300")
-    supervisor.control(bed.bed).stopProcess("worker")
+    for service in ("worker", "drills", "witnesses"):
+        supervisor.control(bed.bed).stopProcess(service)
+    later = dict.fromkeys(("telemetry", "edge", "probe", "drills", "sessions"), "zero")
     with bed.database() as database:
         database.execute("DROP SCHEMA edge, findings CASCADE")
-        for app, migration in (("telemetry", "zero"), ("edge", "zero"), ("zones", "0001")):
+        database.execute("DELETE FROM signer_storedkey WHERE NOT is_current")
+        for app, migration in (later | {"zones": "0001", "signer": "0001"}).items():
             bed.testbed("manage", "migrate", app, migration)
         # As that release made it: without the case's `fragments`.
         database.execute("UPDATE zones_zone SET fingerprint = md5(fingerprint)")
     secrets = bed.folder / "secrets.json"
-    kept = {k: v for k, v in bed.bed.secrets.items() if k not in ("edge", "grafana", "cookie")}
+    newer = ("edge", "grafana", "cookie", "runs")
+    kept = {name: value for name, value in bed.bed.secrets.items() if name not in newer}
     secrets.write_text(json.dumps(kept))
     assert re.search(r"children .* up", bed.testbed("status", status=1).stdout)
 

@@ -8,10 +8,9 @@ from django.utils import timezone
 from ninja.errors import HttpError
 from pydantic import TypeAdapter
 
-from pqdns.drills.choices import UNDER_WAY
+from pqdns.drills.choices import OUTCOMES, UNDER_WAY
 from pqdns.drills.engine import Roll
 from pqdns.drills.stages import Content
-from pqdns.drills.witness import OUTCOMES
 
 from ..telemetry.findings import query
 
@@ -100,12 +99,11 @@ class Drill(models.Model):
         self.tags = zone.values_list("tags", flat=True).first() or self.tags
         self.save()
         if not self.phases.filter(number=roll.moves).exists():
-            title = roll.stage.title
             self.phases.create(
                 number=roll.moves,
                 position=roll.position,
                 name=roll.stage.name,
-                title=f"Go back to: {title[0].lower()}{title[1:]}" if roll.is_backward else title,
+                title=roll.title_of(roll.position),
                 counted=self._traffic(),
             )
 

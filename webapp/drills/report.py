@@ -1,6 +1,7 @@
 """A drill in figures and in plain words, for the API, the command and the page."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from django.conf import settings
@@ -8,10 +9,14 @@ from django.urls import reverse
 from ninja import Field, Schema
 
 from pqdns.drills import engine
-from pqdns.drills.choices import MISTAKES, UNDER_WAY
-from pqdns.drills.witness import OUTCOMES
+from pqdns.drills.choices import MISTAKES, OUTCOMES, UNDER_WAY
 
 from .models import Drill, Phase, Sighting
+
+TURNS = {
+    "secure": "Protection began in phase {}.",
+    "insecure": "Protection was lost in phase {}, which is right if it lacks the algorithm.",
+}
 
 
 class Counts(Schema):
@@ -103,10 +108,8 @@ def report(drill: Drill) -> Report:
     order = sorted(seen, key=lambda name: (not name.startswith("pqdns"), name.lower()))
     witnesses = [_witness(name, phases, seen[name]) for name in order]
     is_made = any(phase.name == drill.mistake for phase in phases)
-    rule, coming = (
-        MISTAKES[drill.mistake].rule if drill.mistake and is_made else None,
-        _next(drill.roll),
-    )
+    rule = MISTAKES[drill.mistake].rule if drill.mistake and is_made else None
+    coming = _next(drill.roll)
     fields = ("kind", "method", "from_algorithm", "to_algorithm", "ttl", "mistake")
     return Report(
         **dict(heading(drill)),
@@ -151,42 +154,38 @@ def _witness(name: str, phases: list[Phase], seen: dict[Phase, Sighting]) -> Wit
         seconds = max(1, round((last - first).total_seconds()))
         span = f"{'at least ' * is_unhealed}{seconds:,} seconds"
         story.append(f"Bogus from {first:%X} UTC, in phase {next(iter(broken)).name}, for {span}.")
-    lost, gained = _turned(seen, "secure", "insecure"), _turned(seen, "insecure", "secure")
-    if gained:
-        story.append(f"Protection began in phase {gained}.")
-    if lost:
-        story.append(
-            f"Protection was lost in phase {lost}, which is right if it lacks the algorithm."
-        )
+    turns = list(_turns(seen))
+    story += [TURNS[outcome].format(phase) for outcome, phase in turns]
     return Witness(
         name=name,
         **counts(*seen.values()),
         phases=[Counts(**counts(seen.get(phase))) for phase in phases],
         first_bogus_at=first,
         last_bogus_at=last,
-        protection_lost_in=lost,
+        protection_lost_in=dict(turns).get("insecure"),
         story=" ".join(story),
     )
 
 
-def _turned(seen: dict[Phase, Sighting], before: str, after: str) -> str | None:
-    """The phase in which the last run of `after` began, if only `before` was seen ahead of it."""
-    turned, was = None, False
+def _turns(seen: dict[Phase, Sighting]) -> Iterator[tuple[str, str]]:
+    """Each change between secure and insecure, with its phase."""
+    was, just_turned = None, False
     for phase, sighting in seen.items():
-        if was and getattr(sighting, after):
-            turned = phase.name
-        if sighting.secure or sighting.insecure:
-            was = not getattr(sighting, after)
-    return turned
+        found = [outcome for outcome in TURNS if getattr(sighting, outcome)]
+        if not was:
+            was = next(iter(found), None)
+        # Caches can spread one change over two phases.
+        elif (len(found) == 1 and found != [was]) or (len(found) > 1 and not just_turned):
+            was = next(outcome for outcome in found if outcome != was)
+            yield was, phase.name
+        just_turned = len(found) > 1
 
 
 def _next(roll: engine.Roll) -> Next | None:
     if roll.status not in UNDER_WAY:
         return None
     until, reason = engine.wait(roll)
-    step = roll.stages[roll.ahead[0]].title if roll.ahead else "End the drill"
-    if roll.ahead and roll.is_backward:
-        step = f"Go back to: {step[0].lower()}{step[1:]}"
+    step = roll.title_of(roll.ahead[0]) if roll.ahead else "End the drill"
     if roll.status == "paused" and not roll.may_move:
         reason = f"{reason}, and for a maintainer to go on"
     return Next(

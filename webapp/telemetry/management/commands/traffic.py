@@ -12,7 +12,8 @@ from django.urls import reverse
 
 from pqdns import resolvers
 from pqdns.cli.output import print_table
-from pqdns.drills.witness import OUTCOMES, outcome
+from pqdns.drills.choices import OUTCOMES
+from pqdns.drills.witness import outcome
 from pqdns.errors import NoAnswer
 from pqdns.lookup import Question
 from pqdns.servers import Server
@@ -81,4 +82,4 @@ def _questions(zone: Zone) -> list[tuple[str, str]]:
 
 
 def _verdict(server: Server, name: str, rdtype: str) -> str:
-    return outcome(server, Question.from_text(name, rdtype, do=False))
+    return outcome(server, Question.from_text(name, rdtype, do=False))[0]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._native import InputError
-from ..drills.choices import METHODS, MISTAKES, ORDERS, UNDER_WAY
+from ..drills.choices import METHODS, MISTAKES, ORDERS, OUTCOMES, UNDER_WAY
 from ..errors import NoAnswer
 from .arguments import add_url, token_for
 from .output import Exit, complain, print_json, print_table
@@ -23,7 +23,6 @@ ABOUT = {
     "step": "make the next move once its wait is over, and pause",
     "rollback": "go back safely to where the drill began",
 }
-COUNTS = ("secure", "insecure", "bogus", "failed")
 OUTAGE_SECONDS = 120
 Drill = dict[str, Any]
 
@@ -88,7 +87,11 @@ def run(arguments: argparse.Namespace) -> Exit:
         drill = _follow(arguments, drill, token)
     (print_json if arguments.json else _print)(drill)
     has_broken = any(witness["bogus"] for witness in drill["witnesses"])
-    return Exit.BAD if drill["state"] == "failed" or (is_followed and has_broken) else Exit.GOOD
+    if drill["state"] == "failed" or (is_followed and has_broken):
+        return Exit.BAD
+    had_answers = [each["secure"] + each["insecure"] for each in drill["witnesses"]]
+    is_unwitnessed = is_followed and not (had_answers and all(had_answers))
+    return Exit.NO_CONCLUSION if is_unwitnessed else Exit.GOOD
 
 
 def _follow(arguments: argparse.Namespace, drill: Drill, token: str | None) -> Drill:
@@ -126,7 +129,7 @@ def _follow(arguments: argparse.Namespace, drill: Drill, token: str | None) -> D
             if time.monotonic() - heard_at > OUTAGE_SECONDS:
                 raise
     if resolver and not token:
-        counts = {name: own[name] for name in COUNTS}
+        counts = {name: own[name] for name in OUTCOMES}
         drill["witnesses"].append({"name": arguments.name, **counts, "story": ""})
     return drill
 
@@ -138,8 +141,10 @@ def _print(drill: Drill) -> None:
     print_table([heading, *([phase[name] or 0 for name in fields] for phase in drill["phases"])])
     if drill["witnesses"]:
         print()
-        rows = [[each[name] for name in ("name", *COUNTS, "story")] for each in drill["witnesses"]]
-        print_table([["WITNESS", *map(str.upper, COUNTS), ""], *rows])
+        rows = [
+            [each[name] for name in ("name", *OUTCOMES, "story")] for each in drill["witnesses"]
+        ]
+        print_table([["WITNESS", *map(str.upper, OUTCOMES), ""], *rows])
     print(f"\n{drill['url']}")
 
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from .._native import InputError
 from ..algorithms import algorithm_named
+from ..errors import NoAnswer
 from .arguments import add_url, token_for
-from .output import Exit, Progress, print_json, print_table
+from .output import Exit, Progress, complain, print_json, print_table
 
 if TYPE_CHECKING:
     from ..probe.transports import Resolver
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     with whole_file(arguments.junit) if arguments.junit else nullcontext() as xml:
         reports = _probe_each(resolvers, arguments)
         for report in reports if earlier else ():
-            changes = saved.changes(earlier or {}, report, is_alone=len(reports) == 1)
+            changes = saved.changes(earlier or {}, report, is_alone=len(resolvers) == 1)
             report["changes"] = changes and [change._asdict() for change in changes]
         if xml:
             xml.write(junit.to_junit(reports))
@@ -62,7 +63,8 @@ def run(arguments: argparse.Namespace) -> Exit:
     if any(map(junit.faults, reports)):
         return Exit.BAD
     verdicts = {row["verdict"] for report in reports for row in report["algorithms"]}
-    return Exit.NO_CONCLUSION if "inconclusive" in verdicts else Exit.GOOD
+    is_open = "inconclusive" in verdicts or len(reports) < len(resolvers)
+    return Exit.NO_CONCLUSION if is_open else Exit.GOOD
 
 
 def _resolvers(arguments: argparse.Namespace) -> list["Resolver"]:
@@ -78,7 +80,7 @@ def _resolvers(arguments: argparse.Namespace) -> list["Resolver"]:
 
 
 def _probe_each(resolvers: list["Resolver"], arguments: argparse.Namespace) -> list[dict[str, Any]]:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor, wait
 
     from ..probe.client import probe
 
@@ -98,7 +100,19 @@ def _probe_each(resolvers: list["Resolver"], arguments: argparse.Namespace) -> l
         if len(resolvers) == 1:
             return [probe_one(resolvers[0])]
         with ThreadPoolExecutor(RESOLVERS_AT_ONCE) as threads:
-            return list(threads.map(probe_one, resolvers))
+            runs = [threads.submit(probe_one, resolver) for resolver in resolvers]
+            try:
+                wait(runs)
+            finally:
+                threads.shutdown(cancel_futures=True)
+    reports = []
+    for resolver, finished in zip(resolvers, runs, strict=True):
+        try:
+            reports.append(finished.result())
+        except NoAnswer as error:
+            # Such as the rate limit, in the middle of a list. The other reports still stand.
+            complain(f"{resolver} was not probed: {error}")
+    return reports
 
 
 def _spelt(name: str) -> str:

@@ -14,6 +14,7 @@ METHODS = {
 }
 SEQUELS = ("finish", "undo")
 ORDERS = ("pause", "resume", "step", "rollback")
+OUTCOMES = ("secure", "insecure", "bogus", "failed")
 UNDER_WAY = ("running", "paused")
 # Knot Resolver keeps nothing for less than five seconds, and no resolver for more than a week.
 TTLS = range(5, 7 * 86_400 + 1)

@@ -55,6 +55,10 @@ class Roll:
     def stage(self) -> Stage:
         return self.stages[self.position]
 
+    def title_of(self, position: int) -> str:
+        stage = self.stages[position]
+        return f"Go back to phase {stage.name}" if self.is_backward else stage.title
+
     @property
     def ahead(self) -> list[int]:
         if not self.is_backward:
