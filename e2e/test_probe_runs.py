@@ -125,7 +125,9 @@ def test_bad_attempts_are_refused_and_the_run_goes_on(bed):
     assert "not ended" in bed.api(f"probes/{state['id']}", status=409)["detail"]
     assert tell(bed, state) == tell(bed, state, outcome="failed")
     assert "no such run" in bed.api("probes/0123", status=404)["detail"]
-    refusal = bed.api("probes", method="POST", body={"algorithms": ["rot13"]}, status=400)
+    refusal = bed.api(
+        "probes", method="POST", body={"algorithms": ["rot13"]}, token=bed.token, status=400
+    )
     assert "not an algorithm" in refusal["detail"]
 
 
