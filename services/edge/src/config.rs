@@ -30,9 +30,13 @@ pub struct Config {
 #[serde(deny_unknown_fields)]
 pub struct FrontConfig {
     pub listen: Vec<SocketAddr>,
+    /// For TCP connections that begin with a PROXY header, which names the true client.
+    pub proxied: Option<SocketAddr>,
     pub backend: SocketAddr,
     #[serde(default)]
     pub recursive: bool,
+    /// Questions about other names are refused.
+    pub only_domain: Option<String>,
     #[serde(default)]
     pub cache_megabytes: u32,
 }
@@ -46,6 +50,10 @@ impl Config {
             ensure!(
                 front.listen.iter().all(|address| !address.ip().is_unspecified()),
                 "{name} must listen on named addresses, or its replies could leave from another"
+            );
+            ensure!(
+                front.proxied.is_none_or(|address| address.ip().is_loopback()),
+                "{name} must take proxied connections on loopback: they can claim any address"
             );
             ensure!(
                 !(front.recursive && front.cache_megabytes > 0),

@@ -55,9 +55,9 @@ fn run(method: &Method, secret: Secret, runs: &Runs) -> (u16, String) {
         (Method::Put, _) if runs.open(secret, now) => (200, String::new()),
         (Method::Put, _) => (503, "too many runs are under way".into()),
         (Method::Get, Some(run)) => (200, run.to_json()),
-        (Method::Delete, Some(run)) => {
+        (Method::Delete, Some(_)) => {
             runs.close(&secret, now);
-            (200, run.to_json())
+            (200, String::new())
         }
         _ => (404, "there is no such run".into()),
     }

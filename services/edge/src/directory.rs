@@ -1,4 +1,4 @@
-//! What the database says that the edge must know: the zones, and the listed addresses.
+//! What the database says that the edge must know: the zones, and who is listed or blocked.
 
 use std::net::IpAddr;
 use std::time::Duration;
@@ -25,6 +25,8 @@ pub struct Directory {
     /// With the server that holds each.
     zones: HashMap<Vec<u8>, (String, Zone)>,
     listed: Vec<IpNet>,
+    /// In order, and none within another.
+    blocked: Vec<IpNet>,
 }
 
 impl Directory {
@@ -39,6 +41,11 @@ impl Directory {
     pub fn lists(&self, address: IpAddr) -> bool {
         self.listed.iter().any(|network| network.contains(&address))
     }
+
+    pub fn blocks(&self, address: IpAddr) -> bool {
+        let after = self.blocked.partition_point(|network| network.network() <= address);
+        self.blocked[..after].last().is_some_and(|network| network.contains(&address))
+    }
 }
 
 /// On a failure, what was last read stays in force.
@@ -52,9 +59,12 @@ pub async fn refresh(current: &ArcSwap<Directory>, database: &mut Database) {
             let zone = Zone { id: row.try_get(2)?, fragments: row.try_get(3)? };
             directory.zones.insert(name.into_octets(), (row.try_get(1)?, zone));
         }
-        for row in client.query_typed("SELECT network FROM edge.listed", &[]).await? {
-            directory.listed.push(row.try_get::<_, &str>(0)?.parse()?);
+        for row in client.query_typed("SELECT network, is_blocked FROM edge.networks", &[]).await? {
+            let list = if row.try_get(1)? { &mut directory.blocked } else { &mut directory.listed };
+            list.push(row.try_get::<_, &str>(0)?.parse()?);
         }
+        directory.blocked = IpNet::aggregate(&directory.blocked);
+        directory.blocked.sort();
         Ok(directory)
     });
     if let Some(directory) = read.await {

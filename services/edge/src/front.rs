@@ -15,6 +15,7 @@ use crate::directory::Zone;
 use crate::mtu;
 use crate::policy::{CLASSIC_BYTES, Cut, cut_for_size};
 use crate::runs::Run;
+use crate::scope::Scope;
 use crate::server::Edge;
 use crate::telemetry::{Exchange, Subject, Transport, Watched};
 use crate::upstream::Upstream;
@@ -26,6 +27,7 @@ pub struct Front {
     /// Its place among the fronts, which telemetry counts by.
     pub number: usize,
     pub recursive: bool,
+    pub scope: Option<Scope>,
     pub upstream: Upstream,
 }
 
@@ -80,7 +82,8 @@ impl Front {
         transport: Transport,
         now: Now,
     ) -> Option<Request> {
-        let (query, directory) = (Query::parse(bytes)?, self.edge.directory.load());
+        let directory = self.edge.directory.load();
+        let (client, query) = (self.edge.client(from, &directory)?, Query::parse(bytes)?);
         let server = (!self.recursive).then_some(self.name);
         let zone = query.question.as_ref().map(|question| directory.zone(question.name(), server));
         let question = query.question.as_ref().ok().filter(|_| !self.recursive);
@@ -91,7 +94,7 @@ impl Front {
             zone: zone.unwrap_or_default(),
             run,
             query,
-            client: self.edge.client(from, &directory),
+            client,
             transport,
             cookie_state,
             cookie_to_send,
@@ -109,6 +112,9 @@ impl Front {
             }
             Err(rcode) => return Ok(Outcome::Rcode(*rcode)),
         };
+        if self.scope.as_ref().is_some_and(|s| !s.allows(question.name(), request.query.qtype())) {
+            return Ok(Outcome::Rcode(OptRcode::REFUSED));
+        }
         let is_udp = request.transport == Transport::Udp;
         if is_udp && request.query.qtype() == Some(Rtype::ANY) {
             return Ok(Outcome::Cut(Cut::Any));

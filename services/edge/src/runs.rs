@@ -3,7 +3,6 @@
 //! A verdict needs every exchange at once, so these are kept whole in memory and never sampled.
 
 use std::collections::HashMap;
-
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -30,7 +29,7 @@ pub const SMALL_ANSWER_BYTES: usize = 400_000;
 const MAX_LOG_BYTES: usize = 600_000;
 
 pub struct Run {
-    opened: Duration,
+    opened: Now,
     large_answers: AtomicUsize,
     small_answer_bytes: AtomicUsize,
     log: Mutex<Log>,
@@ -94,8 +93,10 @@ impl Run {
     pub fn to_json(&self) -> String {
         let log = self.log.lock();
         let [exchanges, hellos] = [&log.exchanges, &log.hellos].map(|l| l.trim_start_matches(','));
-        let is_whole = !log.is_full();
-        format!(r#"{{"is_whole":{is_whole},"exchanges":[{exchanges}],"hellos":[{hellos}]}}"#)
+        // The time of day lets the logs of several edges be put in one order.
+        let (is_whole, opened) = (!log.is_full(), self.opened.unix.as_millis());
+        let lists = format!(r#""exchanges":[{exchanges}],"hellos":[{hellos}]"#);
+        format!(r#"{{"is_whole":{is_whole},"opened_ms":{opened},{lists}}}"#)
     }
 
     fn note(&self, list: impl FnOnce(&mut Log) -> &mut String, item: impl FnOnce() -> Value) {
@@ -106,11 +107,11 @@ impl Run {
     }
 
     fn millis(&self, uptime: Duration) -> u128 {
-        uptime.saturating_sub(self.opened).as_millis()
+        uptime.saturating_sub(self.opened.uptime).as_millis()
     }
 
     fn is_live(&self, now: Now) -> bool {
-        now.uptime < self.opened + LIFETIME
+        now.uptime < self.opened.uptime + LIFETIME
     }
 }
 
@@ -126,7 +127,7 @@ impl Runs {
         if has_room {
             runs.entry(secret).or_insert_with(|| {
                 Arc::new(Run {
-                    opened: now.uptime,
+                    opened: now,
                     large_answers: LARGE_ANSWERS.into(),
                     small_answer_bytes: SMALL_ANSWER_BYTES.into(),
                     log: Mutex::default(),

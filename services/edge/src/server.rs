@@ -15,7 +15,7 @@ use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::budget::Budget;
-use crate::clients::{Client, PUBLIC, Source};
+use crate::clients::{Client, PUBLIC};
 use crate::config::Config;
 use crate::connections::Connections;
 use crate::cookies::Cookies;
@@ -23,9 +23,10 @@ use crate::database::Database;
 use crate::directory::{self, Directory};
 use crate::front::Front;
 use crate::runs::Runs;
+use crate::scope::Scope;
 use crate::telemetry::{self, Health, Names, Telemetry};
 use crate::upstream::Upstream;
-use crate::{beacon, control, tcp, udp};
+use crate::{beacon, control, proxied, tcp, udp};
 
 /// Open files beside the connections: listeners, and sockets to PowerDNS.
 const SPARE_FILES: usize = 1000;
@@ -39,14 +40,18 @@ pub struct Edge {
     pub connections: Connections,
     pub telemetry: Telemetry,
     pub runs: Runs,
-    /// The addresses in the configuration, all of which count as listed.
-    known: HashMap<IpAddr, Source>,
+    /// The addresses in the configuration.
+    known: HashMap<IpAddr, Client>,
 }
 
 impl Edge {
     fn new(config: &Config) -> anyhow::Result<Self> {
         let own = config.own.values().zip(PUBLIC + 1..);
-        let groups = [(&config.listed, PUBLIC)].into_iter().chain(own);
+        let known = [(&config.listed, PUBLIC)].into_iter().chain(own).flat_map(|(all, source)| {
+            all.iter().map(move |&address| {
+                (address, Client { address, source, listed: config.listed.contains(&address) })
+            })
+        });
         Ok(Self {
             directory: ArcSwap::default(),
             cookies: Cookies { secret: config.cookie_secret()? },
@@ -54,14 +59,14 @@ impl Edge {
             connections: Connections::new(config.max_connections.get()),
             telemetry: Telemetry::default(),
             runs: Runs::default(),
-            known: groups.flat_map(|(all, source)| all.iter().map(move |&a| (a, source))).collect(),
+            known: known.collect(),
         })
     }
 
-    pub fn client(&self, address: IpAddr, directory: &Directory) -> Client {
-        let source = self.known.get(&address).copied();
-        let listed = source.is_some() || directory.lists(address);
-        Client { address, source: source.unwrap_or(PUBLIC), listed }
+    /// None if it is blocked, which the test bed's own parts never are.
+    pub fn client(&self, address: IpAddr, directory: &Directory) -> Option<Client> {
+        let stranger = || Client { address, source: PUBLIC, listed: directory.lists(address) };
+        self.known.get(&address).copied().or_else(|| (!directory.blocks(address)).then(stranger))
     }
 
     fn health(&self, fronts: &[Front], sockets: &[&UdpSocket]) -> Health {
@@ -82,14 +87,12 @@ pub fn serve(config: Config) -> anyhow::Result<()> {
     // These last as long as the process, and every thread reads them.
     let config: &'static Config = Box::leak(config.into());
     let edge: &'static Edge = Box::leak(Edge::new(config)?.into());
-    let fronts = config.fronts.iter().enumerate().map(|(number, (name, front))| Front {
-        edge,
-        name,
-        number,
-        recursive: front.recursive,
-        upstream: Upstream::new(front),
+    let fronts = config.fronts.iter().enumerate().map(|(number, (name, front))| {
+        let scope = front.only_domain.as_deref().map(Scope::new).transpose()?;
+        let (recursive, upstream) = (front.recursive, Upstream::new(front));
+        Ok(Front { edge, name, number, recursive, scope, upstream })
     });
-    let fronts: &'static [Front] = fronts.collect::<Vec<_>>().leak();
+    let fronts: &'static [Front] = fronts.collect::<anyhow::Result<Vec<_>>>()?.leak();
     let database = config.database.parse().context("database is not a connection string")?;
     raise_file_limit(config.max_connections.get() + SPARE_FILES)?;
 
@@ -139,6 +142,10 @@ fn listen(
 ) -> anyhow::Result<Vec<&'static UdpSocket>> {
     let mut sockets = Vec::new();
     for (front, front_config) in fronts.iter().zip(config.fronts.values()) {
+        if let Some(address) = front_config.proxied {
+            let failed = || format!("cannot listen on {address}");
+            tokio::spawn(proxied::serve(front, tcp::bind(address).with_context(failed)?));
+        }
         for &address in &front_config.listen {
             let failed = || format!("cannot listen on {address}");
             // TCP first: it fails if another edge has the address, where UDP would share it.

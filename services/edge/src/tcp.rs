@@ -57,7 +57,11 @@ pub async fn accept_each<Served: Future<Output = io::Result<()>> + Send + 'stati
             sleep(Duration::from_millis(10)).await;
             continue;
         };
-        let party = edge.client(from.ip(), &edge.directory.load()).party();
+        let Some(client) = edge.client(from.ip(), &edge.directory.load()) else {
+            edge.telemetry.note(Incident::IgnoredMessages);
+            continue;
+        };
+        let party = client.party();
         let (mut admitted, served) = (edge.connections.admit(party), serve(stream, from.ip()));
         tokio::spawn(async move {
             tokio::select! {
@@ -70,15 +74,15 @@ pub async fn accept_each<Served: Future<Output = io::Result<()>> + Send + 'stati
     }
 }
 
-struct Connection {
-    front: &'static Front,
-    stream: TcpStream,
-    from: IpAddr,
-    input: Vec<u8>,
+pub struct Connection {
+    pub front: &'static Front,
+    pub stream: TcpStream,
+    pub from: IpAddr,
+    pub input: Vec<u8>,
 }
 
 impl Connection {
-    async fn serve(&mut self) -> io::Result<()> {
+    pub async fn serve(&mut self) -> io::Result<()> {
         // Tasks of their own, or a client that stops reading would sit on its turns at PowerDNS.
         let (front, mut waiting, mut is_open) = (self.front, JoinSet::new(), true);
         let (mut ready, mut active_at) = (Vec::new(), Instant::now());

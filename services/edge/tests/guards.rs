@@ -72,6 +72,7 @@ fn a_configuration_that_would_give_wrong_answers_is_refused() {
         |front| Config::from_text(&format!("{common}{front}")).err().map(|e| e.to_string());
     assert_eq!(refusal("listen=['127.0.0.1:3']"), None);
     assert!(refusal("listen=['0.0.0.0:3']").unwrap().contains("named addresses"));
+    assert!(refusal("listen=[]\nproxied='192.0.2.1:3'").unwrap().contains("on loopback"));
     assert!(refusal("listen=[]\nrecursive=true\ncache_megabytes=1").unwrap().contains("no cache"));
 }
 
