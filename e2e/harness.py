@@ -20,7 +20,8 @@ import dns.rcode
 import psycopg
 
 from testbed import supervisor
-from testbed.bed import API_PORT, POSTGRES_PORT, Bed
+from testbed.bed import Bed
+from testbed.layout import API_PORT, POSTGRES_PORT
 from testbed.paths import CHECKOUT
 
 CHECK_SECONDS = 30
@@ -161,7 +162,7 @@ class Harness:
         self.api(f"zones/{name}/resign", method="POST", token=self.token, status=202)
 
     def flush(self, name):
-        script = f"from signer.powerdns import flush; flush('children', '{name.rstrip('.')}.')"
+        script = f"from signer.spreading import flush; flush('children', '{name.rstrip('.')}.')"
         self.testbed("manage", "shell", "-c", script)
 
     def wait_until_healthy(self):

@@ -46,6 +46,17 @@ def new_namespace():
             assert libc.setns(outer.fileno(), CLONE_NEWNET) == 0
 
 
+@contextmanager
+def inside(namespace):
+    """Moves this thread into another for a while. A socket stays in the one that it was made in."""
+    with open("/proc/thread-self/ns/net") as own:
+        assert libc.setns(namespace.fileno(), CLONE_NEWNET) == 0
+        try:
+            yield
+        finally:
+            assert libc.setns(own.fileno(), CLONE_NEWNET) == 0
+
+
 def losing(link):
     """One packet in twenty that arrives, of every kind."""
     hook = "type filter hook prerouting priority -500"

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.full
 
 @contextmanager
 def second_worker(bed):
-    environment = services.base_environment() | services.signer_environment(bed.bed)
+    environment = services.base_environment() | bed.bed.environments.signer("worker")
     command = [CHECKOUT / "services/signer-worker/start", "drills"]
     with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as worker:
         try:

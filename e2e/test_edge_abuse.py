@@ -19,7 +19,8 @@ import dns.message
 import dns.query
 import pytest
 
-from testbed.bed import API_PORT, BACKEND_PORT, SERVERS
+from testbed.layout import API_PORT, BACKEND_PORT
+from testbed.store import SERVERS
 
 from . import wire
 from .harness import DIRECT, eventually

@@ -16,7 +16,7 @@ import pytest
 
 from pqdns import verify_zone
 from pqdns.daemons import daemon, free_server
-from testbed.bed import BACKEND_PORT
+from testbed.layout import BACKEND_PORT
 
 from . import wire
 from .harness import ask, eventually

@@ -153,10 +153,10 @@ def test_ipv6_fragments_are_counted_too(far_bed, outcomes, tmp_path, number, mtu
     address, control = f"fd00:{number}:0:1::1", free_server()
     lab.sh(f"ip address add {address}/128 dev lo")
     config = (far_bed.bed.run / "edge/edge.toml").read_text()
-    (backend,) = re.findall(r"\[fronts.children].*?(backend = \S+)", config, re.DOTALL)
+    backend = f'backend = "{far_bed.bed.layout.primary.fronts["children"].backend}"'
     config = re.sub(r"control = .*", f'control = "{control.address}:{control.port}"', config)
     config = re.sub(r"beacon = .*", "beacon = []", config)
-    config = config.partition("[fronts.")[0].replace('"local"', '"second"')
+    config = config.partition("fronts = ")[0].replace('"local"', '"second"')
     (tmp_path / "edge.toml").write_text(
         f'{config}[fronts.children]\nlisten = ["[{address}]:53"]\n{backend}\n'
     )

@@ -14,7 +14,7 @@ import pytest
 
 from pqdns import ALGORITHMS
 from pqdns.probe.kit import FRESH, RUNGS, Kit, Part, Question
-from testbed.bed import API_PORT, BEACON_PORT
+from testbed.layout import API_PORT, BEACON_PORT
 
 from . import probing, wire
 from .harness import DIRECT, SETTINGS, ask, eventually

@@ -11,7 +11,7 @@ OF_THE_WEBAPP = "zones_zone zones_zonefile maintainers_token auth_user telemetry
 OF_THE_WEBAPP += " lookup_listedresolver edge_listedaddress"
 OF_THE_WEBAPP += " probe_pooledkit probe_run probe_verdictcount"
 OF_THE_WEBAPP += " drills_drill drills_phase drills_sighting drills_auditentry drills_rolledzone"
-OF_THE_WEBAPP += " django_session"
+OF_THE_WEBAPP += " django_session edge_blockednetwork operations_secondary probe_checkup"
 RELATIONS = """
     SELECT nspname, relname, relkind
     FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace

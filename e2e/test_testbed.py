@@ -13,7 +13,7 @@ import psycopg
 import pytest
 
 from testbed import supervisor
-from testbed.bed import POSTGRES_PORT, REDIS_PORT
+from testbed.layout import POSTGRES_PORT, REDIS_PORT
 from testbed.paths import CHECKOUT
 
 from .harness import ask, eventually, security
@@ -32,6 +32,7 @@ SERVICES = [
     "drills",
     "witnesses",
     "scheduler",
+    "alerts",
 ]
 
 

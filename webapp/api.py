@@ -7,6 +7,7 @@ from .drills.api import router as drills
 from .edge.api import router as edge
 from .errors import EXPECTED, TryAgain, explain
 from .lookup.api import router as lookup
+from .operations.api import router as operations
 from .probe.api import router as probe
 from .telemetry.api import router as telemetry
 from .zones.api import router as zones
@@ -20,6 +21,7 @@ api = NinjaAPI(
 api.add_router("", zones)
 api.add_router("", lookup)
 api.add_router("", edge)
+api.add_router("", operations)
 api.add_router("drills", drills)
 api.add_router("probes", probe)
 api.add_router("telemetry", telemetry)

@@ -2,10 +2,24 @@
 
 from collections.abc import Callable
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 View = Callable[[HttpRequest], HttpResponse]
-POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+POLICY = (
+    "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'"
+)
+
+
+def true_client(inner: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        named = request.headers.get("X-Forwarded-For")
+        if named and request.META["REMOTE_ADDR"] == settings.PROXY:
+            request.META["REMOTE_ADDR"] = named.rpartition(",")[2].strip().partition("%")[0]
+        return inner(request)
+
+    return middleware
 
 
 def content_security_policy(inner: View) -> View:

@@ -13,11 +13,14 @@ def setting(name: str, default: str = "") -> str:
 ZONE_DATA = HERE.parent / "zones"
 DOMAIN = setting("DOMAIN", "pq.example.")
 URL = setting("URL")
-RESOLVER = setting("RESOLVER_ADDRESS")
-STRICT_RESOLVER = setting("STRICT_ADDRESS")
-EDGE, API_PORT = setting("EDGE_ADDRESS"), setting("API_PORT")
-SERVERS = {name: setting(f"{name.upper()}_ADDRESS") for name in ("root", "parent", "children")}
-LOOKUP_SOURCE = setting("LOOKUP_SOURCE")
+# See hosts.py.
+HOSTS = setting("HOSTS")
+# The address that this service's DNS queries come from.
+SOURCE = setting("SOURCE")
+# The one address whose X-Forwarded-For is believed.
+PROXY = setting("PROXY")
+HAS_GRAFANA = setting("GRAFANA") == "1"
+WATCH_HOURS = int(setting("WATCH_HOURS", "24"))
 CHECK_SECONDS = int(setting("CHECK_SECONDS", "120"))
 LOOKUPS_PER_MINUTE = int(setting("LOOKUPS_PER_MINUTE", "1200"))
 PROBES_PER_HOUR = int(setting("PROBES_PER_HOUR", "120"))
@@ -28,6 +31,13 @@ BROKER_URL = setting("REDIS_URL")
 
 SECRET_KEY = setting("SECRET_KEY")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
+if PROXY:
+    # Prometheus and the health check come by the container's name and address.
+    ALLOWED_HOSTS = [DOMAIN.rstrip("."), "web", setting("LISTEN").rpartition(":")[0]]
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_REDIRECT_EXEMPT = ["^metrics$", "^api/v1/probes/pool$"]
+    SECURE_HSTS_SECONDS = 365 * 86_400
 ROOT_URLCONF = "webapp.urls"
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -42,8 +52,10 @@ INSTALLED_APPS = [
     "webapp.telemetry",
     "webapp.probe",
     "webapp.drills",
+    "webapp.operations",
 ]
 MIDDLEWARE = [
+    "webapp.middleware.true_client",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "webapp.middleware.content_security_policy",
@@ -52,6 +64,7 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 SESSION_COOKIE_AGE = 12 * 3600
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = URL.startswith("https:")
@@ -60,6 +73,7 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [HERE / "templates"],
         "APP_DIRS": True,
+        "OPTIONS": {"context_processors": ["webapp.hosts.for_pages"]},
     }
 ]
 DATABASES = {

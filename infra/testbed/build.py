@@ -12,7 +12,18 @@ from pathlib import Path
 from . import packages, peers
 from .console import Step, cancelled, say
 from .forks import AUTH, RECURSOR
-from .paths import BUILD, CACHE, CARGO_TARGET, CHECKOUT, EDGE, ENGINE, LOGS, PYTHON, VENV
+from .paths import (
+    BUILD,
+    CACHE,
+    CARGO_TARGET,
+    CHECKOUT,
+    EDGE,
+    ENGINE,
+    LOGS,
+    POWERDNS_SCHEMA,
+    PYTHON,
+    VENV,
+)
 
 IMPORT_PATHS = [".", "lib/pqdns/python", "services/signer-worker", "infra"]
 CRATES = ["pqsig", "pqzone", "pdns-engine", "pqdns-native", "pqdns-edge"]
@@ -24,7 +35,7 @@ PRODUCTS = {
 
 
 def build_everything(
-    *, for_tests: bool = False, full: bool = False, for_bench: bool = False
+    *, to_run: bool = True, for_tests: bool = False, full: bool = False, for_bench: bool = False
 ) -> None:
     CACHE.mkdir(parents=True, exist_ok=True)
     BUILD.mkdir(exist_ok=True)
@@ -36,9 +47,9 @@ def build_everything(
         except BlockingIOError:
             say("Waiting for another ./testbed to finish building ...")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        packages.install(for_tests=for_tests, full=full, for_bench=for_bench)
+        packages.install(to_run=to_run, for_tests=for_tests, full=full, for_bench=for_bench)
         benched = peers.BENCHED if for_tests or for_bench else ()
-        peers.unpack(peers.RESOLVERS + benched + (peers.FOR_LONG_TESTS if full else ()))
+        peers.unpack(peers.RESOLVERS * to_run + benched + peers.FOR_LONG_TESTS * full)
         os.environ["PATH"] = packages.search_path()
         if not (AUTH.home.exists() and RECURSOR.home.exists()):
             say("The first build takes about 15 minutes on two cores. Later ones reuse it.")
@@ -48,6 +59,15 @@ def build_everything(
             _wait(jobs)
         for job in jobs:
             job.result()
+        _put_in_place(AUTH.home / POWERDNS_SCHEMA.name, POWERDNS_SCHEMA)
+
+
+def build_for_images() -> None:
+    """Leaves the programs in .build/bin, where the Dockerfile takes them from."""
+    build_everything(to_run=False)
+    (BUILD / "bin").mkdir(exist_ok=True)
+    for program in (EDGE, *AUTH.home.glob("pdns*"), *RECURSOR.home.iterdir()):
+        _put_in_place(program, BUILD / "bin" / program.name)
 
 
 def _wait(jobs: list[Future[None]]) -> None:

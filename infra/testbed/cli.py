@@ -9,9 +9,9 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
-from . import startup, status, supervisor
+from . import backup, packages, postgres, startup, status, supervisor
 from .bed import Bed
-from .build import build_everything
+from .build import build_everything, build_for_images
 from .console import StepFailed, say
 from .paths import DATA, PYTHON
 from .testing import run_checks
@@ -73,9 +73,25 @@ def run(bed: Bed, command: list[str]) -> NoReturn:
 
 
 def manage(bed: Bed, arguments: list[str]) -> NoReturn:
+    _must_be_up(bed)
+    _become(*startup.manage_command(bed, *arguments))
+
+
+def back_up(bed: Bed, file: str) -> int:
+    _must_be_up(bed)
+    backup.write(bed.folder, postgres.client(bed), file)
+    return 0
+
+
+def restore(bed: Bed, file: str) -> int:
+    packages.install()
+    backup.unpack(bed.folder, file)
+    return up(Bed(bed.folder), detach=True)
+
+
+def _must_be_up(bed: Bed) -> None:
     if not supervisor.processes(bed):
         raise StepFailed("the test bed is down; start it with ./testbed up --detach")
-    _become(*startup.manage_command(bed, *arguments))
 
 
 def _become(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn:
@@ -95,6 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     add("up", help="install what is missing, build, and start everything").add_argument(
         "--detach", action="store_true", help="exit once it is up, and leave it running"
     )
+    add("build", help="only build, as the container images do")
     add("down", help="stop everything, and keep the data")
     add("status", help="say what runs and where; exit 1 if a part is down").add_argument(
         "--json", action="store_true"
@@ -109,6 +126,13 @@ def _parser() -> argparse.ArgumentParser:
         help="run a command with pqdns, pdnsutil and rec_control on the PATH",
         usage="./testbed run COMMAND...",
     )
+    for name, meaning in (
+        ("backup", "write the database and the keys to a file, under a passphrase"),
+        ("restore", "start a test bed from a backup, in an empty data folder"),
+    ):
+        add(name, help=meaning, epilog="PQDNS_PASSPHRASE saves typing it.").add_argument(
+            "file", metavar="FILE", help="or - for the standard stream"
+        )
     add("manage", help="run one of Django's management commands", add_help=False)
     return parser
 
@@ -126,11 +150,20 @@ def main() -> int:
             case ["test", *arguments] if "--help" not in arguments:
                 return test(arguments)
         options = _parser().parse_args()
-        if options.command == "up":
-            return up(Bed(DATA), options.detach)
-        return (
-            down(Bed(DATA)) if options.command == "down" else show_status(Bed(DATA), options.json)
-        )
+        match options.command:
+            case "build":
+                build_for_images()
+                return 0
+            case "up":
+                return up(Bed(DATA), options.detach)
+            case "down":
+                return down(Bed(DATA))
+            case "backup":
+                return back_up(Bed(DATA), options.file)
+            case "restore":
+                return restore(Bed(DATA), options.file)
+            case _:
+                return show_status(Bed(DATA), options.json)
     except (StepFailed, PermissionError) as error:
         say(f"error: {error}")
         return 1

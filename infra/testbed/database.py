@@ -1,91 +1,59 @@
-"""A private PostgreSQL instance."""
+"""What a test bed does to its PostgreSQL as the superuser: roles, dumps and restores."""
 
-import os
-import shutil
 import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-from .bed import POSTGRES_PORT, ROLES, Bed
-from .console import Step, StepFailed
-from .forks import AUTH
-from .paths import CHECKOUT, IS_ROOT
+from .console import Step
+from .layout import Place
+from .paths import CHECKOUT, POWERDNS_SCHEMA
+from .store import ROLES
 
-INSTALLED = Path("/usr/lib/postgresql")
-# PostgreSQL refuses to run as root.
-USER = "postgres"
-AS_USER = ["setpriv", f"--reuid={USER}", f"--regid={USER}", "--clear-groups"] if IS_ROOT else []
-
-
-def program(bed: Bed, name: str) -> Path:
-    """Of the version that made the data, or else of the newest."""
-    marker = bed.folder / "postgres/PG_VERSION"
-    versions = [int(path.parts[-3]) for path in INSTALLED.glob("[0-9][0-9]/bin/initdb")]
-    version = int(marker.read_text()) if marker.exists() else max(versions, default=0)
-    if version not in versions:
-        raise StepFailed(f"the data in {bed.folder} needs the package postgresql-{version or ''}")
-    return INSTALLED / str(version) / "bin" / name
+# A restore leaves it in the data folder, and the next start loads it.
+DUMP = "database.dump"
+# These are code, and each start makes them afresh.
+NOT_DUMPED = ("edge", "findings", "viewers")
 
 
-def server_command(bed: Bed) -> list[str | Path]:
-    settings = {
-        "listen_addresses": bed.address("storage"),
-        "port": POSTGRES_PORT,
-        "unix_socket_directories": "",
-    }
-    options = [f"--{name}={value}" for name, value in settings.items()]
-    return [*AS_USER, program(bed, "postgres"), "-D", bed.folder / "postgres", *options]
+@dataclass
+class Database:
+    place: Place
+    secrets: Mapping[str, str]
+    # The folder of psql and its kin.
+    programs: Path = Path("/usr/bin")
 
+    def is_ready(self) -> bool:
+        asked = [str(self.programs / "pg_isready"), "-q"]
+        return not subprocess.run(asked, env=self._environment, check=False).returncode
 
-def create(bed: Bed) -> None:
-    if (bed.folder / "postgres").exists():
-        return
-    # Made aside, so that an interrupted run leaves no half-made database.
-    scratch = bed.folder / "postgres.partial"
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(mode=0o700)
-    (scratch / "password").write_text(bed.secrets["postgres"])
-    if IS_ROOT:
-        for path in (scratch, scratch / "password"):
-            shutil.chown(path, USER)
-        if subprocess.run([*AS_USER, "test", "-w", scratch], check=False).returncode:
-            raise StepFailed(
-                f"the user {USER} cannot reach {bed.folder}; set PQDNS_DATA to another folder"
-            )
-    options = ["--username=postgres", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
-    initdb: list[str | Path] = [
-        program(bed, "initdb"),
-        *options,
-        f"--pwfile={scratch}/password",
-        scratch / "data",
-    ]
-    Step("Making the database", bed.logs / "initdb.log").run([*AS_USER, *initdb], Path("/"))
-    (scratch / "data").rename(bed.folder / "postgres")
-    shutil.rmtree(scratch)
+    def set_up(self, folder: Path, step: Step) -> None:
+        """Safe to run again after a crash at any point."""
+        self._set_up_roles(step)
+        if (dump := folder / DUMP).exists():
+            afresh = ["--clean", "--if-exists", "--create", "--exit-on-error"]
+            self._run(step, "pg_restore", *afresh, "--dbname=postgres", dump)
+            self._set_up_roles(step)
+            dump.unlink()
 
+    def dump(self, path: Path, step: Step) -> None:
+        left_out = [f"--exclude-schema={name}" for name in NOT_DUMPED]
+        self._run(step, "pg_dump", "--format=custom", "-Z1", *left_out, f"--file={path}", "pqdns")
 
-def is_ready(bed: Bed) -> bool:
-    return not subprocess.run(
-        [program(bed, "pg_isready"), "-q"], env=_client(bed), check=False
-    ).returncode
+    def _set_up_roles(self, step: Step) -> None:
+        script = CHECKOUT / "services/postgres/setup.sql"
+        self._run(step, "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", f"--file={script}")
 
+    def _run(self, step: Step, program: str, *arguments: str | Path) -> None:
+        step.run([self.programs / program, *arguments], env=self._environment)
 
-def set_up_roles(bed: Bed, step: Step) -> None:
-    passwords = {f"PQDNS_{role.upper()}_PASSWORD": bed.secrets[role] for role in ROLES}
-    schema = {"PQDNS_POWERDNS_SCHEMA": os.fspath(AUTH.home / "schema.pgsql.sql")}
-    script = CHECKOUT / "services/postgres/setup.sql"
-    command = [
-        str(program(bed, "psql")),
-        "--no-psqlrc",
-        "--set=ON_ERROR_STOP=1",
-        f"--file={script}",
-    ]
-    step.run(command, env=_client(bed) | passwords | schema)
-
-
-def _client(bed: Bed) -> dict[str, str]:
-    return {
-        "PGHOST": bed.address("storage"),
-        "PGPORT": str(POSTGRES_PORT),
-        "PGUSER": "postgres",
-        "PGPASSWORD": bed.secrets["postgres"],
-    }
+    @property
+    def _environment(self) -> dict[str, str]:
+        return {
+            "PGHOST": self.place.address,
+            "PGPORT": str(self.place.port),
+            "PGUSER": "postgres",
+            "PGPASSWORD": self.secrets["postgres"],
+            "PQDNS_POWERDNS_SCHEMA": str(POWERDNS_SCHEMA),
+            **{f"PQDNS_{role.upper()}_PASSWORD": self.secrets[role] for role in ROLES},
+        }

@@ -80,7 +80,7 @@ class Fork:
 
     def _download(self) -> bytes:
         in_pool = f"pool/main/p/{self.package}/{self.package}_{self.version}.orig.tar.bz2"
-        urls = [mirror + in_pool for mirror in _apt_mirrors()]
+        urls = [mirror + in_pool for mirror in apt_mirrors()]
         urls.append(f"{UPSTREAM}/{self.package}-{self.version}.tar.bz2")
         say(f"Fetching {self.recipe['title']} {self.version} ...")
         failures = []
@@ -102,7 +102,7 @@ class Fork:
         )
 
 
-def _apt_mirrors() -> list[str]:
+def apt_mirrors() -> list[str]:
     listed = subprocess.run(
         ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"],
         capture_output=True,

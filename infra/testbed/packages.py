@@ -15,18 +15,24 @@ from .paths import CACHE, CHECKOUT, IS_ROOT, LOGS
 BOOST = "context program-options serialization filesystem container system thread"
 TO_BUILD = [
     *"build-essential bison bzip2 ca-certificates cmake flex patch pkgconf ragel".split(),
-    *"libboost-dev libclang-dev libluajit-5.1-dev libpq-dev libssl-dev python3-venv".split(),
+    *"libboost-dev libclang-dev liblmdb-dev libluajit-5.1-dev libpq-dev libssl-dev".split(),
+    "python3-venv",
     *(f"libboost-{part}-dev" for part in BOOST.split()),
 ]
-TO_RUN = "bind9-dnsutils gettext-base iproute2 libcap2-bin postgresql redis-server".split()
+TO_RUN = "bind9-dnsutils gettext-base iproute2 libcap2-bin postgresql redis-server scrypt".split()
 # Knot Resolver cannot run from another folder, and its package starts no resolver.
 TO_BENCH = ["dnsperf", "knot-resolver"]
 TO_TEST = [*TO_BENCH, *"bind9-utils knot-dnssecutils ldnsutils".split()]
-TO_TEST_FULLY = "nftables qemu-user tcpdump".split()
+TO_TEST_FULLY = "debootstrap iptables nftables qemu-user tcpdump".split()
 # Programs that are not installed on the machine itself.
 TOOLS = CACHE / "tools"
 ON_THE_PATH = ("unbound", "bind9", "knot", "pdns-recursor", "dnsmasq-base")
 OPENSSL_WITH_PQ = (3, 5)
+HOSTING = TOOLS / "hosting"
+TO_TEST_HOSTING = [
+    *"caddy docker-buildx docker-cli docker-compose terraform tflint".split(),
+    *(f"terraform-provider-{name}" for name in ("archive", "aws", "docker")),
+]
 
 
 def as_root(command: Sequence[str | Path], purpose: str) -> list[str | Path]:
@@ -44,17 +50,22 @@ def as_root(command: Sequence[str | Path], purpose: str) -> list[str | Path]:
     return ["sudo", *command]
 
 
-def install(*, for_tests: bool = False, full: bool = False, for_bench: bool = False) -> None:
+def install(
+    *, to_run: bool = True, for_tests: bool = False, full: bool = False, for_bench: bool = False
+) -> None:
     if not shutil.which("apt-get"):
         raise StepFailed("./testbed installs its tools with apt-get, so it needs Debian or Ubuntu")
-    wanted = TO_BUILD + TO_RUN + (TO_TEST if for_tests else []) + (TO_TEST_FULLY if full else [])
-    wanted += TO_BENCH if for_bench else []
+    wanted = TO_BUILD + TO_RUN * to_run + TO_TEST * for_tests + TO_TEST_FULLY * full
+    wanted += TO_BENCH * for_bench
     if for_tests and not (shutil.which("chromium") or shutil.which("chromium-browser")):
         wanted.append("chromium | chromium-browser")
     apt(_missing(wanted))
     _install_rust(for_tests)
-    if for_tests:
-        _fetch_openssl()
+    # For the tests that compare our ML-DSA and SLH-DSA with OpenSSL's.
+    if for_tests and _version("openssl", "version") < OPENSSL_WITH_PQ:
+        _from_conda_forge("a current OpenSSL", TOOLS / "openssl", ["openssl>=3.5"])
+    if full and not all(any(HOSTING.glob(f"conda-meta/{name}-*")) for name in TO_TEST_HOSTING):
+        _from_conda_forge("Terraform and Compose", HOSTING, TO_TEST_HOSTING)
 
 
 def search_path() -> str:
@@ -124,9 +135,9 @@ def _install_rust(with_linters: bool) -> None:
         )
 
 
-def _fetch_openssl() -> None:
-    """For the tests that compare our ML-DSA and SLH-DSA with OpenSSL's."""
-    if _version("openssl", "version") < OPENSSL_WITH_PQ and shutil.which("micromamba"):
-        step = Step("Fetching a current OpenSSL", LOGS / "openssl.log")
+def _from_conda_forge(title: str, folder: Path, packages: Sequence[str]) -> None:
+    """Without micromamba, the tests that need these say so."""
+    if shutil.which("micromamba"):
+        step = Step(f"Fetching {title}", LOGS / f"{folder.name}.log")
         channel = ["--override-channels", "--channel", "conda-forge"]
-        step.run(["micromamba", "create", "-y", "-p", TOOLS / "openssl", *channel, "openssl>=3.5"])
+        step.run(["micromamba", "create", "-y", "-p", folder, *channel, *packages])

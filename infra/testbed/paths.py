@@ -23,6 +23,7 @@ BUILD = CHECKOUT / ".build"
 VENV = BUILD / "venv"
 PYTHON = VENV / "bin/python"
 ENGINE = BUILD / "libpdns_engine.so"
+POWERDNS_SCHEMA = BUILD / "schema.pgsql.sql"
 # Not in the checkout, which may lie where the kernel ignores a program's right to port 53.
 EDGE = CACHE / "edges" / f"{zlib.crc32(os.fsencode(CHECKOUT)):08x}" / "pqdns-edge"
 CARGO_TARGET = CACHE / "cargo"

@@ -1,4 +1,4 @@
-"""Others' DNS servers, unpacked into the cache. Installed, each would start as a system service."""
+"""Others' servers, unpacked into the cache. Installed, each would start as a system service."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from .paths import LOGS
 
 RESOLVERS = ("unbound", "bind9")
 BENCHED = ("knot", "pdns-server", "pdns-recursor", "dnsmasq-base")
-FOR_LONG_TESTS = ("systemd-resolved",)
+FOR_LONG_TESTS = ("systemd-resolved", "docker.io")
 # For each package: a command that works once it is whole, and what else goes into its folder.
 PACKAGES = {
     "unbound": (("unbound", "-V"), ()),
@@ -23,6 +23,7 @@ PACKAGES = {
     "pdns-recursor": (("pdns_recursor", "--version"), ()),
     "dnsmasq-base": (("dnsmasq", "--version"), ()),
     "systemd-resolved": (("systemd-resolved", "--version"), ("libsystemd-shared",)),
+    "docker.io": (("dockerd", "--version"), ("containerd", "runc")),
 }
 
 

@@ -5,8 +5,8 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from .bed import DNS_PORT
 from .console import Step, StepFailed
+from .layout import DNS_PORT
 from .packages import as_root
 from .paths import IS_ROOT, LOGS
 from .services import Service

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 
-from . import database, ports, services, status, supervisor
+from . import ports, postgres, services, status, supervisor
 from .bed import DOMAIN, Bed
 from .console import Step, StepFailed, say, tail
 from .forks import AUTH, RECURSOR
@@ -27,7 +27,7 @@ def start(bed: Bed) -> list[str]:
     everything = services.all_services(bed)
     ports.check_free(everything)
     ports.grant_dns_port(EDGE)
-    database.create(bed)
+    postgres.create(bed)
     _write_wrappers(bed)
     try:
         supervisor.launch(bed, everything)
@@ -39,13 +39,8 @@ def start(bed: Bed) -> list[str]:
 
 def manage_command(bed: Bed, *arguments: str) -> tuple[list[str], dict[str, str]]:
     """Django's command line and its environment, with the worker's rights."""
-    return [
-        str(PYTHON),
-        "-P",
-        "-m",
-        "django",
-        *arguments,
-    ], os.environ | services.signer_environment(bed) | {"PATH": search_path()}
+    environment = os.environ | bed.environments.signer("worker") | {"PATH": search_path()}
+    return [str(PYTHON), "-P", "-m", "django", *arguments], environment
 
 
 def user_environment(bed: Bed) -> dict[str, str]:
@@ -59,6 +54,7 @@ def user_environment(bed: Bed) -> dict[str, str]:
         environment |= {"PQDNS_URL": bed.url, "PQDNS_TOKEN": bed.secrets["token"]}
         environment |= {
             "PQDNS_AUTH": bed.address("children"),
+            "PQDNS_SECONDARY": bed.address("children", 2) if bed.layout.secondaries else "",
             "PQDNS_AUTH_CONFIG": str(bed.run / "children/pdns.conf"),
             "PQDNS_BENCH_SOURCE": bed.address("bench"),
             "PQDNS_STOCK_POWERDNS": str(TOOLS / "pdns-server"),
@@ -94,11 +90,10 @@ def what_to_try(bed: Bed) -> str:
 def _start_layers(bed: Bed) -> list[str]:
     step = Step("Starting the services", bed.logs / "prepare.log")
     _start(bed, services.storage(bed))
-    _wait(bed, "postgres", lambda: database.is_ready(bed))
-    database.set_up_roles(bed, step)
-    command, environment = manage_command(
-        bed, "prepare", str(bed.root_hints), str(bed.trust_anchor)
-    )
+    database = postgres.client(bed)
+    _wait(bed, "postgres", database.is_ready)
+    database.set_up(bed.folder, step)
+    command, environment = manage_command(bed, "prepare")
     step.run(command, env=environment | {"PQDNS_TOKEN": bed.secrets["token"]})
     bed.remember_settings()
     _start(bed, services.servers(bed))

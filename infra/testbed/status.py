@@ -66,6 +66,10 @@ def gather(bed: Bed) -> dict[str, Any]:
         "auth": _public(bed, "children"),
         "resolver": _public(bed, "resolver"),
         "strict_resolver": _public(bed, "strict"),
+        "secondaries": [
+            {"name": host.name} | {name: f.listen[0]._asdict() for name, f in host.fronts.items()}
+            for host in bed.layout.secondaries
+        ],
         "probes_ready": probes_ready(bed) if processes else 0,
         "root_hints": str(bed.root_hints),
         "trust_anchor": str(bed.trust_anchor),
@@ -77,7 +81,10 @@ def gather(bed: Bed) -> dict[str, Any]:
 
 
 def _public(bed: Bed, server: str) -> dict[str, Any]:
-    ipv4, *ipv6 = ({"address": address, "port": port} for address, port in bed.public(server))
+    ipv4, *ipv6 = (
+        {"address": address, "port": port}
+        for address, port in bed.layout.primary.fronts[server].listen
+    )
     return {**ipv4, "ipv6": next(iter(ipv6), None)}
 
 
@@ -88,7 +95,7 @@ def describe(bed: Bed, status: dict[str, Any]) -> str:
     for service in status["services"]:
         where = f"{service['address']}:{service['port']}" if service["port"] else ""
         state = "up" if service["up"] else f"DOWN  see {bed.logs}/{service['name']}.log"
-        lines.append(f"{service['name']:<10} {where:<18} {state}")
+        lines.append(f"{service['name']:<13} {where:<18} {state}")
     healthy = sum(zone["health"] == "healthy" for zone in status["zones"])
     lines.append(f"\n{healthy} of {len(status['zones'])} zones are healthy.")
     return "\n".join(lines + problems(status["parents"] + status["zones"]))

@@ -137,7 +137,9 @@ def _configuration(bed: Bed, services: Iterable[Service]) -> configparser.RawCon
         environment = service.environment | {"PQDNS_RUN": str(bed.run / service.name)}
         sections[f"program:{service.name}"] = {
             "command": shlex.join(map(str, service.command)),
-            "environment": ",".join(f'{name}="{value}"' for name, value in environment.items()),
+            "environment": ",".join(
+                f"{name}={_quoted(value)}" for name, value in environment.items()
+            ),
             "priority": order,
             "autostart": False,
             "autorestart": True,
@@ -153,3 +155,8 @@ def _configuration(bed: Bed, services: Iterable[Service]) -> configparser.RawCon
     for name, options in sections.items():
         parser[name] = {key: str(value).replace("%", "%%") for key, value in options.items()}
     return parser
+
+
+def _quoted(value: str) -> str:
+    """supervisord knows no escapes, and some values are JSON."""
+    return f"'{value}'" if '"' in value else f'"{value}"'

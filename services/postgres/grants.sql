@@ -2,6 +2,7 @@
 REVOKE ALL ON ALL TABLES IN SCHEMA public FROM webapp;
 GRANT SELECT ON zones_zone, zones_zonefile, maintainers_token, auth_user, telemetry_exchange TO webapp;
 GRANT SELECT, INSERT, UPDATE, DELETE ON lookup_listedresolver, edge_listedaddress TO webapp;
+GRANT SELECT ON edge_blockednetwork, operations_secondary, probe_checkup TO webapp;
 GRANT SELECT, UPDATE (claimed_at) ON probe_pooledkit TO webapp;
 GRANT SELECT, INSERT, UPDATE ON probe_run, probe_verdictcount TO webapp;
 GRANT SELECT, INSERT, UPDATE ON drills_drill, drills_phase, drills_sighting TO webapp;

@@ -47,6 +47,11 @@ class RolledZone(models.Model):
     def is_under_the_domain(self) -> bool:
         return self.name.partition(".")[2] == settings.DOMAIN
 
+    @property
+    def is_standing(self) -> bool:
+        """It is part of the service, and not one drill's."""
+        return self.is_ordinary or self.is_under_the_domain
+
 
 def new_drill_id() -> str:
     return secrets.token_hex(4)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from ninja.errors import HttpError
@@ -83,7 +82,6 @@ def _shown(found: Drill, *, with_audit: bool) -> dict[str, Any]:
         "timeline": timeline(found),
         "has_broken": any(witness.bogus for witness in told.witnesses),
         "has_file": RolledZone.objects.filter(name=found.zone).exclude(signed_at=None).exists(),
-        "resolver": settings.RESOLVER,
         "audit": AuditEntry.objects.filter(drill=found.id) if with_audit else (),
     }
 

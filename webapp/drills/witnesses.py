@@ -17,6 +17,8 @@ from pqdns.drills.witness import look, seconds_between_looks
 from pqdns.lookup import NoAnswer
 from pqdns.servers import Server
 
+from ..hosts import ours
+from ..liveness import show_life
 from ..lookup.models import OURS
 from ..settings import setting
 from .models import Drill
@@ -31,12 +33,9 @@ TICK_SECONDS = 0.25
 
 def watch() -> None:
     """Until a stock resolver dies. The service is then started afresh."""
-    source = setting("WITNESS_SOURCE")
-    addresses = (settings.RESOLVER, settings.STRICT_RESOLVER)
-    servers = {
-        name: Server(address, source=source) for name, address in zip(OURS, addresses, strict=True)
-    }
-    setup = resolvers.Setup(Path(setting("ROOT_HINTS")), Path(setting("TRUST_ANCHOR")), source)
+    servers = {name: ours(front) for name, front in OURS.items()}
+    files = Path(setting("ROOT_HINTS")), Path(setting("TRUST_ANCHOR"))
+    setup = resolvers.Setup(*files, settings.SOURCE)
     with ExitStack() as stack, ThreadPoolExecutor(THREADS) as threads:
         rounds, unstarted = Rounds(servers, threads), list(resolvers.EVERY)
         while not _has_a_resolver_died():
@@ -53,6 +52,7 @@ def watch() -> None:
             except Error as error:
                 log.warning("the database is away: %s", error)
                 connection.close()
+            show_life()
             time.sleep(TICK_SECONDS)
 
 

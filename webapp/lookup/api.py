@@ -1,5 +1,5 @@
 from django.http import HttpRequest
-from ninja import Query, Router, Schema, Status
+from ninja import Field, Query, Router, Schema, Status
 from ninja.errors import HttpError
 from ninja.responses import codes_4xx
 
@@ -14,6 +14,10 @@ router = Router()
 class Resolver(Schema):
     name: str
     server: str
+
+
+class Listing(Resolver):
+    watch: bool = Field(default=False, description="Probe it on a schedule, and publish that.")
 
 
 @router.get(
@@ -40,9 +44,9 @@ def resolvers(request: HttpRequest) -> list[Resolver]:
     auth=MAINTAINER,
     summary="List a resolver",
 )
-def add_resolver(request: HttpRequest, resolver: Resolver) -> Status[ListedResolver]:
+def add_resolver(request: HttpRequest, resolver: Listing) -> Status[ListedResolver]:
     """`server` is ADDRESS or ADDRESS#PORT."""
-    return Status(201, ListedResolver.put(resolver.name, resolver.server))
+    return Status(201, ListedResolver.put(resolver.name, resolver.server, watch=resolver.watch))
 
 
 @router.delete(

@@ -1,6 +1,8 @@
 """A visitor's lookup. It goes only to our own servers, or to a resolver that is listed."""
 
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 
 import dns.name
 import dns.rdata
@@ -10,14 +12,17 @@ from dns.rdtypes.ANY.DS import DS
 from ninja import Field, Schema
 
 from pqdns import InputError
+from pqdns.keys import data_of_ds
 from pqdns.lookup import Lookup, Question, lookup
-from pqdns.lookup.exchange import SAFE_UDP_BYTES
 from pqdns.lookup.report import Verdict
 from pqdns.servers import Server
+from pqdns.sizes import SAFE_UDP_BYTES
 
+from .. import hosts
 from ..limits import Limit
+from ..settings import setting
 from ..zones.models import Zone
-from .models import OUR_RESOLVER, OUR_STRICT_RESOLVER, OURS, ListedResolver
+from .models import OUR_RESOLVER, OURS, ListedResolver
 
 # Each lookup costs a dozen DNS queries.
 LIMIT = Limit("lookups", settings.LOOKUPS_PER_MINUTE, "minute")
@@ -55,15 +60,16 @@ class Result(Lookup):
 
 
 def resolvers() -> dict[str, str]:
-    ours = {OUR_RESOLVER: settings.RESOLVER, OUR_STRICT_RESOLVER: settings.STRICT_RESOLVER}
-    return ours | dict(ListedResolver.objects.exclude(name__in=OURS).values_list("name", "server"))
+    own = {name: str(hosts.shown(front)) for name, front in OURS.items()}
+    return own | dict(ListedResolver.objects.exclude(name__in=OURS).values_list("name", "server"))
 
 
 def answer(options: Options) -> Result:
     controls = options.model_dump(include={"do", "cd", "bufsize", "tcp"})
     recurse = not options.authoritative
     question = Question.from_text(options.name, options.type, recurse=recurse, **controls)
-    server = resolver = _listed(options.resolver)
+    resolver, shown = _listed(options.resolver)
+    server = resolver
     zones = _zones_around(question.name)
     if options.authoritative:
         # A zone's DS is its parent's to give.
@@ -72,27 +78,29 @@ def answer(options: Options) -> Result:
             for z in zones
             if question.rdtype != dns.rdatatype.DS or z.name != str(question.name).lower()
         ]
-        server = _ours(settings.SERVERS[holders[0].server if holders else "root"])
+        if not holders and hosts.is_public():
+            raise InputError(f"our servers hold only what is in {settings.DOMAIN}")
+        front = holders[0].server if holders else "root"
+        server, shown = hosts.ours(front), hosts.shown(front)
 
     if options.compare and not (zones and zones[0].is_test_zone and zones[0].algorithm):
         raise InputError(
             "to compare algorithms, give a name in one of their zones, "
             f"like www.mldsa44.{settings.DOMAIN}"
         )
-    found = lookup(server, question, resolver, _anchors(zones))
+    found = lookup(server, question, resolver, _anchors())
     comparison = _compare(server, question, zones[0]) if options.compare else []
+    found = replace(found, server=str(shown), dig=question.to_dig(shown))
     return Result(**vars(found), comparison=comparison)
 
 
-def _ours(address: str) -> Server:
-    return Server(address, source=settings.LOOKUP_SOURCE)
-
-
-def _listed(wanted: str) -> Server:
+def _listed(wanted: str) -> tuple[Server, Server]:
+    """As we ask it, and as a visitor would."""
     listed = resolvers()
-    for name, server in listed.items():
-        if (wanted.strip().lower() or OUR_RESOLVER) in (name.lower(), server):
-            return _ours(server) if name in OURS else Server.from_text(server)
+    for name, text in listed.items():
+        if (wanted.strip().lower() or OUR_RESOLVER) in (name.lower(), text):
+            shown = Server.from_text(text)
+            return hosts.ours(OURS[name]) if name in OURS else shown, shown
     raise InputError(f"{wanted[:80]!r} is not a listed resolver; choose from {', '.join(listed)}")
 
 
@@ -102,9 +110,10 @@ def _zones_around(name: dns.name.Name) -> list[Zone]:
     return sorted(Zone.objects.filter(name__in=ancestors), key=lambda zone: -len(zone.name))
 
 
-def _anchors(zones: list[Zone]) -> list[DS]:
-    lines = [line for zone in zones if zone.server == "root" for line in zone.ds]
-    records = [dns.rdata.from_text("IN", "DS", line.partition(" DS ")[2]) for line in lines]
+@cache
+def _anchors() -> list[DS]:
+    lines = Path(setting("TRUST_ANCHOR")).read_text().splitlines()
+    records = [dns.rdata.from_text("IN", "DS", data_of_ds(line)) for line in lines]
     return [record for record in records if isinstance(record, DS)]
 
 

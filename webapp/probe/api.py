@@ -12,7 +12,7 @@ from pqdns.probe.evidence import Attempt, Client, Outcome
 from ..errors import Error
 from ..limits import Limit
 from ..maintainers.auth import MAINTAINER
-from . import runs, tables
+from . import history, runs, tables
 from .models import PooledKit, Run
 
 router = Router()
@@ -81,6 +81,11 @@ def pool(request: HttpRequest) -> Pool:
 @router.get("verdicts", response=list[dict[str, Any]], summary="Count the verdicts so far")
 def verdicts(request: HttpRequest) -> list[dict[str, Any]]:
     return tables.verdict_counts()
+
+
+@router.get("history", response=list[history.History], summary="Give the watched resolvers' past")
+def histories(request: HttpRequest) -> list[history.History]:
+    return history.histories()
 
 
 @router.get("matrix", response=dict[str, Any], summary="Give the stock resolvers' verdicts")

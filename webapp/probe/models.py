@@ -55,3 +55,13 @@ class VerdictCount(models.Model):
     algorithm = models.TextField()
     verdict = models.TextField()
     count = models.BigIntegerField(default=0)
+
+
+class Checkup(models.Model):
+    """One scheduled probe of a watched resolver."""
+
+    server = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now)
+    run = models.OneToOneField(Run, on_delete=models.CASCADE)
+    # Pairs of algorithm and verdict, since jsonb would reorder an object.
+    verdicts = models.JSONField()

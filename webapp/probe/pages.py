@@ -1,7 +1,5 @@
 """The browser's probe, reports, and the public tables."""
 
-import ipaddress
-
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -11,7 +9,7 @@ from pqdns.probe.kit import parent_of_kits
 
 from ..errors import EXPECTED, explain
 from ..middleware import POLICY
-from . import api, tables
+from . import api, history, tables
 
 
 def probe(request: HttpRequest) -> HttpResponse:
@@ -37,9 +35,7 @@ def report(request: HttpRequest, run: str) -> HttpResponse:
     }
     context = {"report": found, "groups": {name.replace("-", "_"): g for name, g in groups.items()}}
     template = "probe/result.html" if "part" in request.GET else "probe/report.html"
-    ours = {"url": settings.URL, "domain": settings.DOMAIN, "resolver": settings.RESOLVER}
-    is_local = ipaddress.ip_address(settings.RESOLVER).is_loopback
-    return render(request, template, context | ours | {"is_local": is_local})
+    return render(request, template, context | {"url": settings.URL, "domain": settings.DOMAIN})
 
 
 def resolvers(request: HttpRequest) -> HttpResponse:
@@ -49,6 +45,14 @@ def resolvers(request: HttpRequest) -> HttpResponse:
         "verdicts": tables.VERDICTS,
         "counts": [list(row.values()) for row in tables.verdict_counts()],
         "matrix": matrix,
+        "watched": [(each, list(map(_by_verdict, each.periods))) for each in history.histories()],
         "rows": [(name, [c["verdicts"][name] for c in columns]) for name in columns[0]["verdicts"]],
     }
     return render(request, "probe/resolvers.html", context)
+
+
+def _by_verdict(period: history.Period) -> tuple[history.Period, dict[str, list[str]]]:
+    groups: dict[str, list[str]] = {}
+    for algorithm, verdict in period.verdicts.items():
+        groups.setdefault(verdict, []).append(algorithm)
+    return period, groups

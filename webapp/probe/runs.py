@@ -17,6 +17,8 @@ from pqdns.probe.kit import Kit, Question
 from pqdns.probe.report import early_verdicts, report
 
 from ..errors import TryAgain
+from ..hosts import shown
+from ..zones.models import Zone
 from . import edge
 from .models import PooledKit, Run
 
@@ -26,8 +28,13 @@ State = dict[str, Any]
 
 
 def start(client: Client, typed: Sequence[str], *, counted: bool) -> State:
-    chosen = {algorithm_named(name) for name in typed}
-    algorithms = [row.name for row in ALGORITHMS if row in chosen or not chosen]
+    chosen = {algorithm_named(name).name for name in typed}
+    # A probe asks an algorithm's valid zone too.
+    off = set(Zone.all.filter(is_off=True, case="valid").values_list("algorithm", flat=True))
+    if unavailable := chosen & off:
+        raise InputError(f"the maintainers have switched {', '.join(sorted(unavailable))} off")
+    wanted = chosen or {row.name for row in ALGORITHMS} - off
+    algorithms = [row.name for row in ALGORITHMS if row.name in wanted]
     with transaction.atomic():
         kit = PooledKit.ready().select_for_update(skip_locked=True).order_by("made_at").first()
         if not kit:
@@ -50,12 +57,11 @@ def advance(run_id: str, attempts: dict[str, Attempt]) -> State:
         seen = edge.seen(run.secret) if run.client == "browser" else None
         _take_in(run, attempts, seen)
         evidence = _evidence(run)
-        if not plan.due(evidence):
+        if seen or not plan.due(evidence):
             seen = seen or edge.seen(run.secret)
-        if seen:
             evidence = replace(evidence, exchanges=seen.exchanges, is_whole=seen.is_whole)
-        if not plan.due(evidence) or not evidence.is_whole:
-            _conclude(run, evidence)
+            if not plan.due(evidence) or not evidence.is_whole:
+                _conclude(run, evidence)
         run.save()
     if run.report:
         edge.close_run(run.secret)
@@ -124,6 +130,6 @@ def _described(kit: Kit, question: Question) -> dict[str, Any]:
     return {
         "id": question.id,
         "name": kit.name(question),
-        "address": None if question.step == "denial" else settings.SERVERS["children"],
+        "address": None if question.step == "denial" else shown("children").address,
         "ask_for_ad": question.part.role != "broken-for-plain-clients",
     }

@@ -9,6 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from ..operations.faults import Kind, faults
 from ..zones.models import Health, Zone
 from . import findings
 from .measures import DESCRIPTIONS
@@ -27,7 +28,7 @@ EDGE_COUNTERS = {
     "backend_queries": "Queries passed on to PowerDNS.",
     "backend_failures": "Those that got no usable answer.",
     "unread_datagrams": "Queries that the kernel dropped before the edge could read them.",
-    "ignored_messages": "Messages that were no queries.",
+    "ignored_messages": "Messages that were no queries, or came from a blocked network.",
     "unsent_replies": "UDP replies that the kernel would not take.",
     "evicted_connections": "Connections closed to make room, or for not reading.",
     "dropped_rows": "Rows lost while the database was away.",
@@ -52,6 +53,11 @@ class _Findings(Collector):
         for health in get_args(Health):
             zones.add_metric([health], counts[health])
         yield zones
+        wrong = GaugeMetricFamily("pqdns_faults", "What is wrong now.", labels=["kind"])
+        kinds = Counter(fault.kind for fault in faults())
+        for name in get_args(Kind):
+            wrong.add_metric([name], kinds[name])
+        yield wrong
 
 
 def _traffic() -> Iterator[Metric]:

@@ -50,8 +50,6 @@ def watch(request: HttpRequest, label: str) -> HttpResponse:
         "algorithms": names,
         "algorithm": wanted if wanted in names else EXAMPLE_ALGORITHM,
         "domain": settings.DOMAIN.rstrip("."),
-        "auth": settings.SERVERS["children"],
-        "resolver": settings.RESOLVER,
     }
     return render(request, "telemetry/live.html", context)
 

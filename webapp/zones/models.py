@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from django.conf import settings
 from django.db import models
@@ -12,6 +12,11 @@ Health = Literal["healthy", "broken", "unknown"]
 MISSED_CHECKS_ALLOWED = 3
 # A browser would take a dot in a path for the folder itself.
 ROOT_SLUG = "root"
+
+
+class SwitchedOn(models.Manager["Zone"]):
+    def get_queryset(self) -> models.QuerySet["Zone"]:
+        return super().get_queryset().filter(is_off=False)
 
 
 class Zone(models.Model):
@@ -27,6 +32,7 @@ class Zone(models.Model):
     expect = models.CharField(max_length=16)
     expect_without_algorithm = models.CharField(max_length=16)
     fragments = models.BooleanField(default=False)
+    is_off = models.BooleanField(default=False, db_default=False)
 
     ds = models.JSONField(default=list)
     serial = models.BigIntegerField(null=True)
@@ -40,14 +46,19 @@ class Zone(models.Model):
     check_problem = models.TextField(default="")
     answer_bytes = models.JSONField(default=dict)
 
+    objects: ClassVar = SwitchedOn()
+    all: ClassVar = models.Manager["Zone"]()
+
     class Meta:
         ordering = ("position",)
 
     @classmethod
     def named(cls, typed: str) -> Self:
         name = "." if typed == ROOT_SLUG else ascii_name(typed)
-        if "\0" in name or not (zone := cls.objects.filter(name=name).first()):
+        if "\0" in name or not (zone := cls.all.filter(name=name).first()):
             raise HttpError(404, f"there is no zone {typed[:255]!r}")
+        if zone.is_off:
+            raise HttpError(404, f"the maintainers have switched {zone.name} off")
         return zone
 
     @property

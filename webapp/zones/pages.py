@@ -10,8 +10,9 @@ from django.shortcuts import get_object_or_404, render
 from ninja.errors import HttpError
 
 from pqdns import ALGORITHMS, Algorithm, InputError
-from pqdns.lookup.exchange import SAFE_UDP_BYTES
+from pqdns.sizes import SAFE_UDP_BYTES
 
+from ..hosts import shown
 from ..telemetry.findings import Traffic, totals
 from ..telemetry.measures import Totals
 from .models import Health, Zone, ZoneFile
@@ -78,8 +79,8 @@ def front(request: HttpRequest) -> HttpResponse:
         "checked_at": min((zone.checked_at for zone in zones if zone.checked_at), default=None),
         "anchor": next((zone.ds for zone in zones if zone.server == "root"), []),
         "domain": settings.DOMAIN.rstrip("."),
-        "servers": settings.SERVERS,
-        "resolver": settings.RESOLVER,
+        "url": settings.URL,
+        "has_unsigned": any(zone.case == "unsigned" for zone in zones),
     }
     return render(request, "zones/front.html", context)
 
@@ -89,7 +90,7 @@ def algorithm(request: HttpRequest, name: str) -> HttpResponse:
     if not row:
         raise Http404
     standing = _standing(row, list(Zone.objects.filter(algorithm=row.name)))
-    context = {"standing": standing, "algorithm": row, "resolver": settings.RESOLVER}
+    context = {"standing": standing, "algorithm": row}
     return render(request, "zones/algorithm.html", context)
 
 
@@ -97,7 +98,7 @@ def zone(request: HttpRequest, slug: str) -> HttpResponse:
     found = _zone(slug)
     context = {
         "zone": found,
-        "server": settings.SERVERS[found.server],
+        "server": shown(found.server),
         "type": "TXT" if found.is_test_zone else "SOA",
         "total": Totals(**totals(Traffic(), found.name)),
     }

@@ -16,3 +16,9 @@ datasources:
       postgresVersion: 1500
       # Below the role's own limit of ten.
       maxOpenConns: 8
+  - name: Prometheus
+    uid: prometheus
+    type: prometheus
+    access: proxy
+    url: http://prometheus:9090
+    editable: false

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pqdns import Algorithm, Key, algorithm_named, generate_keys, sign_zone, verify_zone
+from pqdns.sizes import MAX_MESSAGE_BYTES
 from pqdns.zones import CLOCK_SKEW_SECONDS
 
 from . import records
 from .catalogue import Flaw, Plan
 from .records import Record
 
-MAX_MESSAGE_BYTES = 65_535
 SIGNING_TYPES = {"RRSIG", "DNSKEY", "NSEC", "NSEC3", "NSEC3PARAM"}
 
 

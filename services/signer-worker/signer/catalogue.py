@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from pqdns import ALGORITHMS, Algorithm, algorithm_named
 from pqdns.probe import kit
+from webapp import hosts
 from webapp.drills.policy import policy
 
 NURSERIES = ("probe", "drill")
@@ -47,6 +48,10 @@ class Case(Data):
     fragments: bool = False
     flaw: Flaw | None = None
 
+    @property
+    def is_plain(self) -> bool:
+        return self.signed and not (self.flaw or self.partner or self.online)
+
 
 class Probe(Data):
     name: str
@@ -80,6 +85,21 @@ class Plan:
         return f"{'ns' if self.server == 'parent' else 'auth'}.{settings.DOMAIN}"
 
     @property
+    def server_records(self) -> list[str]:
+        """The addresses that it must hold, and the NS records that go with them."""
+        domain, named = settings.DOMAIN, hosts.name_servers()
+        if self.name not in (".", domain):
+            return []
+        lines = [f"{domain} NS {name}" for name in named]
+        if self.name == domain:
+            site = hosts.primary().fronts["parent"].addresses
+            named |= {domain: site, f"www.{domain}": site}
+            named[f"ns.{domain}"] = hosts.addresses_of("parent")
+            named[f"auth.{domain}"] = hosts.addresses_of("children")
+        pairs = ((name, address) for name, addresses in named.items() for address in addresses)
+        return lines + [f"{name} {'AAAA' if ':' in at else 'A'} {at}" for name, at in pairs]
+
+    @property
     def probes(self) -> list[Probe]:
         return [probe for records in self.case.records for probe in _probes().get(records, [])]
 
@@ -109,10 +129,8 @@ def cases() -> dict[str, Case]:
 @cache
 def plans() -> dict[str, Plan]:
     """Parents before their children."""
-    found = [
-        _above(".", "root", settings.ROOT_ALGORITHM),
-        _above(settings.DOMAIN, "parent", settings.PARENT_ALGORITHM),
-    ]
+    found = [] if hosts.is_public() else [_above(".", "root", settings.ROOT_ALGORITHM)]
+    found.append(_above(settings.DOMAIN, "parent", settings.PARENT_ALGORITHM))
     for algorithm in ALGORITHMS:
         for name, case in cases().items():
             if case.signed and (not case.only or getattr(algorithm, case.only)):
@@ -141,15 +159,14 @@ def check_data() -> None:
     """Raises at start-up what would otherwise stop every round."""
     _probes()
     for name in policy().cases:
-        case = cases().get(name)
-        if not case or case.flaw or case.partner or case.online or not case.signed:
+        if name not in cases() or not cases()[name].is_plain:
             raise ValueError(f"zones/rollovers.toml: {name!r} is not a plain, presigned case")
     for plan in plans().values():
         plan.records(serial=0)
 
 
 def _filled_in(name: str, **fields: object) -> str:
-    addresses = {f"{server}_address": address for server, address in settings.SERVERS.items()}
+    addresses = {f"{front}_address": hosts.shown(front).address for front in hosts.primary().fronts}
     try:
         return _read(name).format(domain=settings.DOMAIN, **addresses, **fields)
     except (LookupError, ValueError) as error:

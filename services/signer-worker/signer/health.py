@@ -7,11 +7,10 @@ import dns.flags
 import dns.name
 import dns.rcode
 import dns.rdatatype
-from django.conf import settings
 
 from pqdns.lookup import NoAnswer, Question, ask
 from pqdns.lookup.exchange import Reply
-from pqdns.servers import Server
+from webapp.hosts import ours
 
 from .catalogue import Plan, Probe
 
@@ -40,7 +39,7 @@ class Finding:
 
 
 def check(plan: Plan) -> Finding:
-    resolver = Server(settings.RESOLVER, source=settings.CHECK_SOURCE)
+    resolver = ours("resolver")
     origin, finding = dns.name.from_text(plan.name), Finding()
     try:
         for probe in plan.probes:

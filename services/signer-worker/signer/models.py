@@ -1,5 +1,9 @@
+from urllib.parse import urlsplit
+
 from django.db import models
 from django.utils import timezone
+
+from pqdns.keys import data_of_ds
 
 
 class StoredKey(models.Model):
@@ -25,7 +29,7 @@ class StoredKey(models.Model):
 
     @property
     def ds_data(self) -> str:
-        return self.ds.partition(" DS ")[2]
+        return data_of_ds(self.ds)
 
 
 class StandingZones(models.Model):
@@ -33,3 +37,18 @@ class StandingZones(models.Model):
 
     fingerprint = models.CharField(max_length=64)
     signed_at = models.DateTimeField()
+
+
+class AlertRoute(models.Model):
+    """A webhook or, with a recipient, a mail server. The URL may hold a secret."""
+
+    url = models.TextField()
+    recipient = models.TextField(default="")
+    sender = models.TextField(default="")
+
+    class Meta:
+        ordering = ("id",)
+
+    def __str__(self) -> str:
+        host = urlsplit(self.url).hostname
+        return f"{self.recipient}, through {host}" if self.recipient else f"a webhook at {host}"

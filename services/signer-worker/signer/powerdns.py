@@ -1,22 +1,20 @@
-"""All that the worker does to PowerDNS: its tables, and its caches."""
+"""All that the worker does to PowerDNS's tables."""
 
-import logging
-import urllib.parse
-import urllib.request
+import time
 from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import connection
 
-from pqdns import nsec3_label
+from pqdns import Key, nsec3_label
 
 from .building import CheckedZone
 from .catalogue import Plan
 from .rows import Row, rows_of, stored_name
 
-log = logging.getLogger(__name__)
 KSK_FLAGS, ZSK_FLAGS = 257, 256
-FLUSH_TIMEOUT_SECONDS = 5
+# services/auth names these two as well.
+CATALOG, TRANSFER_KEY_NAME = "catalog.invalid.", "transfer"
 
 
 def replace_zone(zone: CheckedZone) -> None:
@@ -34,17 +32,15 @@ def replace_zone(zone: CheckedZone) -> None:
         )
         (domain,) = cursor.fetchone()
 
-        def replace(table: str, columns: tuple[str, ...], rows: list[tuple[object, ...]]) -> None:
-            cursor.execute(f"DELETE FROM {schema}.{table} WHERE domain_id = %s", [domain])
-            _copy(f"{schema}.{table}", domain, columns, rows)
+    _replace(f"{schema}.records", domain, Row._fields, rows_of(zone))
+    _replace(f"{schema}.domainmetadata", domain, ("kind", "content"), list(metadata.items()))
+    replace_keys(zone.plan, zone.online_keys)
 
-        replace("records", Row._fields, list(rows_of(zone)))
-        replace("domainmetadata", ("kind", "content"), list(metadata.items()))
-        replace(
-            "cryptokeys",
-            ("flags", "active", "content"),
-            [(KSK_FLAGS if k.ksk else ZSK_FLAGS, True, k.private_text()) for k in zone.online_keys],
-        )
+
+def replace_keys(plan: Plan, keys: Sequence[Key]) -> None:
+    """Those that PowerDNS signs with."""
+    rows = [(KSK_FLAGS if key.ksk else ZSK_FLAGS, True, key.private_text()) for key in keys]
+    _replace(f"{_schema(plan.server)}.cryptokeys", _id(plan), ("flags", "active", "content"), rows)
 
 
 def remove_zone(server: str, name: str) -> None:
@@ -61,18 +57,15 @@ def delegate(parent: Plan, children: Sequence[tuple[Plan, list[str]]], ttl: int)
         name, order = stored_name(child.name), nsec3_label(child.name) if ds else None
         rows.append(Row(name, "NS", child.name_server, ttl, 0, order, False))
         rows += [Row(name, "DS", data, ttl, 0, order, True) for data in ds]
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT id FROM {schema}.domains WHERE name = %s", [stored_name(parent.name)]
-        )
-        (domain,) = cursor.fetchone()
-        _copy(f"{schema}.records", domain, Row._fields, rows)
+    _copy(f"{schema}.records", _id(parent), Row._fields, rows)
+    raise_serial(parent.server, parent.name)
 
 
 def undelegate(parent: Plan, child: str) -> None:
     with connection.cursor() as cursor:
         table = f"{_schema(parent.server)}.records"
         cursor.execute(f"DELETE FROM {table} WHERE name = %s", [stored_name(child)])
+    raise_serial(parent.server, parent.name)
 
 
 def has_zone(plan: Plan) -> bool:
@@ -92,20 +85,65 @@ def remove_delegated(parent: Plan, prefix: str) -> None:
             "WHERE name IN (SELECT name FROM gone)",
             [pattern],
         )
+    raise_serial(parent.server, parent.name)
 
 
-def flush(server: str, name: str, *, with_recursors: bool = True) -> None:
-    """Empties each cache at and below a name. The order stops one from refilling another."""
-    query = urllib.parse.urlencode({"domain": name, "subtree": "true"})
-    recursors = (settings.RESOLVER, settings.STRICT_RESOLVER) if with_recursors else ()
-    for address in (settings.SERVERS[server], settings.EDGE, *recursors):
-        url = f"http://{address}:{settings.API_PORT}/api/v1/servers/localhost/cache/flush?{query}"
-        request = urllib.request.Request(url, method="PUT", headers={"X-API-Key": settings.API_KEY})
-        try:
-            urllib.request.urlopen(request, timeout=FLUSH_TIMEOUT_SECONDS).close()
-        except OSError as error:
-            # A server that is down has no cache, and the next check flushes again.
-            log.warning("cannot flush %s at %s: %s", name, address, error)
+def serials(server: str, zone: str | None = None) -> dict[str, int]:
+    """Of one zone or of all, but for the catalog."""
+    one, names = ("AND name = %s", [stored_name(zone)]) if zone else ("", [])
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT name || '.', split_part(content, ' ', 3)::bigint "
+            f"FROM {_schema(server)}.domains JOIN {_schema(server)}.records USING (name) "
+            f"WHERE records.type = 'SOA' AND domains.type <> 'PRODUCER' {one}",
+            names,
+        )
+        return dict(cursor.fetchall())
+
+
+def raise_serial(server: str, zone: str) -> None:
+    """For a zone that is not presigned, so that the secondaries fetch it again."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {_schema(server)}.records SET content = regexp_replace(content, ' \\d+ ', "
+            "' ' || greatest(split_part(content, ' ', 3)::bigint + 1, %s) || ' ') "
+            "WHERE name = %s AND type = 'SOA'",
+            [int(time.time()), stored_name(zone)],
+        )
+
+
+def offer_transfers(server: str) -> None:
+    """PowerDNS lists the catalog's members itself, whenever it is fetched (RFC 9432)."""
+    schema, name = _schema(server), stored_name(CATALOG)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {schema}.tsigkeys (name, algorithm, secret) "
+            "VALUES (%s, 'hmac-sha256', %s) "
+            "ON CONFLICT (name, algorithm) DO UPDATE SET secret = excluded.secret",
+            [TRANSFER_KEY_NAME, settings.TRANSFER_KEY],
+        )
+        cursor.execute(
+            f"WITH made AS (INSERT INTO {schema}.domains (name, type) VALUES (%s, 'PRODUCER') "
+            "ON CONFLICT DO NOTHING RETURNING id, name) "
+            f"INSERT INTO {schema}.records (domain_id, name, type, content, ttl) "
+            "SELECT id, name, 'SOA', 'invalid. invalid. 1 3600 600 604800 0', 0 FROM made",
+            [name],
+        )
+
+
+def _id(plan: Plan) -> int:
+    with connection.cursor() as cursor:
+        table = f"{_schema(plan.server)}.domains"
+        cursor.execute(f"SELECT id FROM {table} WHERE name = %s", [stored_name(plan.name)])
+        return int(cursor.fetchone()[0])
+
+
+def _replace(
+    table: str, domain: int, columns: tuple[str, ...], rows: Sequence[tuple[object, ...]]
+) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {table} WHERE domain_id = %s", [domain])
+    _copy(table, domain, columns, rows)
 
 
 def _copy(

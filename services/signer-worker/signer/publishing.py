@@ -2,10 +2,12 @@
 
 import hashlib
 import json
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from pqdns import Key
@@ -13,10 +15,14 @@ from webapp.drills.models import RolledZone
 from webapp.drills.policy import rolling_zone
 from webapp.zones.models import Zone, ZoneFile
 
-from . import powerdns, vault
+from . import powerdns, spreading, vault
 from .building import build
 from .catalogue import Plan, plans
 from .drills.signing import signing_for
+from .models import StoredKey
+
+# A secondary serves PowerDNS's own signatures as it fetched them, and they may have a week left.
+ONLINE_RENEWAL = timedelta(days=1)
 
 
 def sync_catalogue() -> None:
@@ -49,14 +55,14 @@ def sync_catalogue() -> None:
         Zone.objects.bulk_create(
             described, update_conflicts=True, unique_fields=["name"], update_fields=fields
         )
-        for zone in Zone.objects.exclude(name__in=plans()):
+        for zone in Zone.all.filter(Q(is_off=True) | ~Q(name__in=plans())):
             powerdns.remove_zone(zone.server, zone.name)
-            zone.delete()
+        Zone.all.exclude(name__in=plans()).delete()
 
 
-def ds_records(plan: Plan) -> list[str]:
-    if rolled := _rolled(plan):
-        return [f"{plan.name} IN DS {data}" for data in rolled.parent_ds]
+def ds_records(plan: Plan, in_rolls: Mapping[str, list[str]] | None = None) -> list[str]:
+    if plan.name in (in_rolls := _ds_in_rolls() if in_rolls is None else in_rolls):
+        return [f"{plan.name} IN DS {data}" for data in in_rolls[plan.name]]
     return [key.ds for key in vault.keys_for(plan.name, plan.algorithms) if key.ksk]
 
 
@@ -65,7 +71,8 @@ def is_due(plan: Plan, zone: Zone, now: datetime) -> bool:
         return True
     # At half the lifetime, which leaves the other half to notice a stopped worker.
     # A publication in the future means that the clock was set back.
-    return not zone.published_at <= now < zone.published_at + settings.SIGNATURE_LIFETIME / 2
+    lasts = ONLINE_RENEWAL if plan.case.online else settings.SIGNATURE_LIFETIME / 2
+    return not zone.published_at <= now < zone.published_at + lasts
 
 
 def publish(plan: Plan, now: datetime, for_roll_of: str | None = None) -> None:
@@ -91,7 +98,7 @@ def publish(plan: Plan, now: datetime, for_roll_of: str | None = None) -> None:
             expires_at=checked.expires_at,
             publication_problem="",
         )
-    powerdns.flush(plan.server, for_roll_of or plan.name, with_recursors=not for_roll_of)
+    spreading.announce(plan.server, plan.name, at=for_roll_of, with_recursors=not for_roll_of)
 
 
 def publish_nursery(plan: Plan) -> None:
@@ -100,7 +107,19 @@ def publish_nursery(plan: Plan) -> None:
     text = plan.records(int(now.timestamp()))
     with transaction.atomic():
         powerdns.replace_zone(build(plan, text, _keys(plan), now, settings.SIGNATURE_LIFETIME))
-    powerdns.flush(plan.server, plan.name)
+    spreading.flush(plan.server, plan.name)
+
+
+def rekey_nursery(plan: Plan, old: StoredKey) -> None:
+    with transaction.atomic():
+        vault.replace(old)
+        powerdns.replace_keys(plan, _keys(plan))
+        powerdns.raise_serial(plan.server, plan.name)
+    spreading.announce(plan.server, plan.name)
+
+
+def _ds_in_rolls() -> dict[str, list[str]]:
+    return dict(RolledZone.objects.filter(is_ordinary=True).values_list("name", "parent_ds"))
 
 
 def _keys(plan: Plan) -> list[Key]:
@@ -112,11 +131,13 @@ def _rolled(plan: Plan) -> RolledZone | None:
 
 
 def _zone_file(plan: Plan, serial: int) -> str:
-    delegations = [
-        line
-        for child in plan.children
-        for line in (f"{child.name} NS {child.name_server}", *ds_records(child))
-    ]
+    delegations = plan.server_records
+    if children := plan.children:
+        in_rolls, off = _ds_in_rolls(), {zone.name for zone in Zone.all.filter(is_off=True)}
+        for child in (child for child in children if child.name not in off):
+            # The domain's NS records have come with their glue.
+            delegations += [f"{child.name} NS {child.name_server}"] * (plan.name != ".")
+            delegations += ds_records(child, in_rolls)
     if plan.name == settings.DOMAIN:
         for zone in RolledZone.objects.filter(name=rolling_zone()).exclude(parent_ds=[]):
             records = [f"NS auth.{settings.DOMAIN}", *(f"DS {data}" for data in zone.parent_ds)]

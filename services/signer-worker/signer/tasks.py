@@ -4,7 +4,7 @@ import os
 
 import django
 from celery import Celery
-from celery.signals import worker_ready
+from celery.signals import after_task_publish, task_prerun, worker_ready
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
@@ -16,10 +16,12 @@ django.setup()
 
 from pqdns.drills.choices import UNDER_WAY
 from webapp.drills.models import Drill
+from webapp.liveness import show_life
+from webapp.probe import history
 from webapp.telemetry import retention
 from webapp.zones.models import Zone
 
-from . import publishing, upkeep
+from . import publishing, secondaries, upkeep
 from .catalogue import plans
 from .drills import standing, stepping
 from .locks import locked
@@ -32,8 +34,9 @@ INTERVALS: dict[str, float] = {
     "tidy": 600,
     "restrain": 10,
     "refill": 5,
+    "watch": 20,
 }
-INTERVALS |= {"drills.tick": 0.5, "drills.look_after": 10}
+INTERVALS |= {"drills.tick": 0.5, "drills.look_after": 10, "drills.secondaries": 10}
 
 app = Celery("signer", broker=settings.BROKER_URL)
 app.conf.update(
@@ -50,6 +53,12 @@ app.conf.update(
         for task, seconds in INTERVALS.items()
     },
 )
+
+
+@task_prerun.connect
+@after_task_publish.connect
+def note_work(**_: object) -> None:
+    show_life()
 
 
 @worker_ready.connect
@@ -113,6 +122,14 @@ def tidy() -> None:
         if is_ours:
             retention.tidy()
             call_command("clearsessions")
+            secondaries.renew_serials()
+
+
+@app.task(name="signer.watch")
+def watch() -> None:
+    with locked("watch", wait=False) as is_ours:
+        if is_ours:
+            history.probe_those_due()
 
 
 @app.task(name="signer.restrain")
@@ -140,3 +157,10 @@ def look_after() -> None:
     with locked("look after", wait=False) as is_ours:
         if is_ours:
             standing.look_after(timezone.now())
+
+
+@app.task(name="signer.drills.secondaries")
+def look_after_secondaries() -> None:
+    with locked("secondaries", wait=False) as is_ours:
+        if is_ours:
+            secondaries.look_after()

@@ -11,7 +11,7 @@ from pqdns import InputError
 from webapp.drills.models import RolledZone
 from webapp.zones.models import Zone
 
-from . import health, powerdns, publishing
+from . import health, publishing, spreading
 from .building import Unfit
 from .catalogue import Plan, plans
 from .locks import locked
@@ -25,7 +25,9 @@ def publish_if_due(plan: Plan, *, force: bool = False, for_roll_of: str | None =
     """False if another worker is at it. A failure is recorded, and the old zone stays."""
     with locked(f"publish {plan.name}", wait=force) as is_ours:
         row = Zone.objects.filter(name=plan.name)
-        if is_ours and (force or publishing.is_due(plan, row.get(), timezone.now())):
+        # There is none if it has been switched off.
+        zone = row.first()
+        if is_ours and zone and (force or publishing.is_due(plan, zone, timezone.now())):
             try:
                 publishing.publish(plan, timezone.now(), for_roll_of)
                 log.info("published %s", plan.name)
@@ -56,7 +58,7 @@ def check(names: Sequence[str], *, record_failures: bool) -> list[str]:
 
 
 def _examine(zone: Zone, kept_warm: set[str]) -> health.Finding:
-    # Caches would hide a change. A parent's are left, or every zone below would lose its own.
-    if zone.is_test_zone and zone.name not in kept_warm:
-        powerdns.flush(zone.server, zone.name)
+    # Caches would hide a change. A sound parent's are left, or every zone below would lose its own.
+    if (zone.is_test_zone or zone.check_problem) and zone.name not in kept_warm:
+        spreading.flush(zone.server, zone.name)
     return health.check(plans()[zone.name])

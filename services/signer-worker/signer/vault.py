@@ -6,6 +6,7 @@ from collections.abc import Sequence, Set
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.conf import settings
+from django.db import transaction
 
 from pqdns import Key, generate_keys
 from pqdns.drills.stages import algorithm_of, role_of
@@ -46,6 +47,16 @@ def labelled(zone: str, labels: Set[str]) -> dict[str, StoredKey]:
             stored.label, stored.is_current = label, False
             stored.save()
     return found
+
+
+def replace(old: StoredKey) -> None:
+    """Takes a key out of use. If no other has its role, a new one does."""
+    with locked(f"keys {old.zone}"), transaction.atomic():
+        StoredKey.objects.filter(pk=old.pk).update(is_current=False)
+        role = {"zone": old.zone, "algorithm": old.algorithm, "ksk": old.ksk}
+        if not StoredKey.objects.filter(is_current=True, **role).exists():
+            new = Key.generate(old.zone, old.algorithm, ksk=old.ksk, avoid_tags=_tags(old.zone))
+            _sealed(new).save()
 
 
 def _tags(zone: str) -> list[int]:

@@ -5,7 +5,10 @@ CREATE VIEW edge.zones AS
 SELECT id, name, server, fragments, algorithm FROM zones_zone
 UNION ALL
 SELECT -id, name, 'children', false, NULL FROM drills_rolledzone WHERE NOT is_ordinary;
-CREATE VIEW edge.listed AS SELECT network FROM edge_listedaddress;
+CREATE VIEW edge.networks AS
+SELECT network, false AS is_blocked FROM edge_listedaddress
+UNION ALL
+SELECT network, true FROM edge_blockednetwork;
 
 -- A report is as services/edge/src/telemetry/report.rs writes it. Rows are locked in one order,
 -- so that two edges cannot deadlock.
@@ -15,7 +18,12 @@ BEGIN
     INSERT INTO telemetry_edge AS old (name, run, last_report, seen_at, health)
     VALUES (edge_name, edge_run, report_number, now(), edge_health)
     ON CONFLICT (name) DO UPDATE
-    SET (run, last_report, seen_at, health) = (edge_run, report_number, now(), edge_health)
+    SET (run, last_report, seen_at, health) = (edge_run, report_number, now(), edge_health || jsonb_build_object(
+        'dropped_at', CASE
+            WHEN (edge_health->'dropped_rows')::bigint > (old.run = edge_run)::int * (old.health->'dropped_rows')::bigint
+            THEN to_jsonb(now()) ELSE old.health->'dropped_at'
+        END
+    ))
     WHERE old.run <> edge_run OR old.last_report < report_number;
     IF NOT FOUND THEN
         -- It is stored already: the edge did not hear our answer.

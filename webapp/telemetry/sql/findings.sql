@@ -19,14 +19,15 @@ SELECT name, seen_at > now() - interval '20 seconds' AS reporting, seen_at,
 FROM telemetry_edge, jsonb_to_record(health) AS figures(
     connections bigint, cache_bytes bigint, memory_bytes bigint, peak_memory_bytes bigint,
     backend_queries bigint, backend_failures bigint, unread_datagrams bigint,
-    ignored_messages bigint, unsent_replies bigint, evicted_connections bigint, dropped_rows bigint
+    ignored_messages bigint, unsent_replies bigint, evicted_connections bigint, dropped_rows bigint,
+    dropped_at timestamptz
 );
 
 CREATE VIEW findings.zone_health AS
 SELECT algorithm, count(*) AS zones,
        count(*) FILTER (WHERE check_problem || publication_problem <> '') AS broken,
        min(checked_at) AS oldest_check, min(expires_at) FILTER (WHERE expect <> 'bogus') AS first_expiry
-FROM zones_zone WHERE server = 'children' AND algorithm IS NOT NULL GROUP BY algorithm;
+FROM zones_zone WHERE server = 'children' AND algorithm IS NOT NULL AND NOT is_off GROUP BY algorithm;
 
 -- The edges are those of services/edge/src/telemetry/counts.rs.
 CREATE VIEW findings.buckets (histogram, up_to, label) AS VALUES

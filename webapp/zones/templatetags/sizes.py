@@ -4,7 +4,7 @@ import math
 
 from django import template
 
-from pqdns.lookup.exchange import SAFE_UDP_BYTES
+from pqdns.sizes import SAFE_UDP_BYTES
 
 register = template.Library()
 # The scale is logarithmic: sizes run from 32 bytes to 44,000.

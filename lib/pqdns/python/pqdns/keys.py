@@ -65,3 +65,8 @@ def _for_owner_only(path: str, flags: int) -> int:
 
 def _file_safe(zone: str) -> str:
     return zone.replace("/", "%2F")
+
+
+def data_of_ds(line: str) -> str:
+    """Of a DS record in zone-file form: its key tag, algorithm, digest type and digest."""
+    return line.partition(" DS ")[2]

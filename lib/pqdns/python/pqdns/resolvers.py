@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .daemons import daemon, free_server
+from .keys import data_of_ds
 from .servers import Server
 
 # Copied into each resolver's folder, so that no path needs quoting in three languages.
@@ -158,7 +159,7 @@ def _validating_dnsmasq(setup: Setup, server: Server) -> str:
 
 def _anchors(setup: Setup) -> list[list[str]]:
     lines = setup.trust_anchor.read_text().splitlines()
-    return [line.partition(" DS ")[2].split() for line in lines]
+    return [data_of_ds(line).split() for line in lines]
 
 
 UNBOUND = Stock("Unbound", ("unbound", "-d", "-c", CONFIG), _unbound)

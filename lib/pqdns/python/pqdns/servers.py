@@ -25,5 +25,18 @@ class Server(NamedTuple):
             raise InputError(f"{text!r} has a port outside 1 to 65535")
         return server
 
+    @classmethod
+    def of_the_system(cls) -> Self:
+        import dns.resolver
+
+        try:
+            return cls.from_text(str(dns.resolver.Resolver().nameservers[0]))
+        except dns.resolver.NoResolverConfiguration:
+            raise InputError("this system names no resolver; give one with --resolver") from None
+
+    @property
+    def for_dig(self) -> str:
+        return f"@{self.address}" + f" -p {self.port}" * (self.port != DNS_PORT)
+
     def __str__(self) -> str:
         return self.address if self.port == DNS_PORT else f"{self.address}#{self.port}"

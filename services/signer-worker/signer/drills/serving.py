@@ -12,10 +12,12 @@ from django.utils import timezone
 
 from pqdns import algorithm_named
 from pqdns.drills.stages import Content, algorithm_of
+from pqdns.lookup import NoAnswer
 from webapp.drills.models import RolledZone
+from webapp.hosts import is_public
 from webapp.zones.models import Zone
 
-from .. import powerdns, publishing, upkeep
+from .. import powerdns, publishing, spreading, upkeep
 from ..building import Unfit, build
 from ..catalogue import Flaw, Plan, cases, nursery, plans
 from ..locks import locked
@@ -37,7 +39,7 @@ def publish(zone: RolledZone, content: Content) -> None:
         _publish_ordinary(plans()[zone.name], changed=zone.name)
     else:
         _publish_own(zone, content)
-        powerdns.flush("children", zone.name, with_recursors=False)
+        spreading.announce("children", zone.name, with_recursors=False)
     labelled = StoredKey.objects.filter(zone=zone.name).exclude(label="")
     RolledZone.objects.filter(pk=zone.pk).update(tags=dict(labelled.values_list("label", "tag")))
 
@@ -46,14 +48,18 @@ def update_parent(zone: RolledZone, cds: list[str]) -> None:
     """RFC 7344 §4.1."""
     zone.parent_ds = cds
     zone.save(update_fields=["parent_ds"])
-    if zone.is_under_the_domain:
-        _publish_ordinary(plans()[settings.DOMAIN], changed=zone.name)
+    if zone.name == settings.DOMAIN and is_public():
+        upkeep.publish_if_due(plans()[zone.name], for_roll_of=zone.name)
+        raise NoAnswer(f"the registrar must publish this DS and no other: {', '.join(cds)}")
+    if zone.is_standing:
+        above = "." if zone.name == settings.DOMAIN else settings.DOMAIN
+        _publish_ordinary(plans()[above], changed=zone.name)
         return
     parent = parent_of_drills()
     with transaction.atomic():
         powerdns.undelegate(parent, zone.name)
         powerdns.delegate(parent, [(_plan(zone, zone.content), cds)], zone.ttl)
-    powerdns.flush(parent.server, zone.name, with_recursors=False)
+    spreading.announce(parent.server, parent.name, at=zone.name, with_recursors=False)
 
 
 def parent_of_drills() -> Plan:
@@ -77,8 +83,8 @@ def remove(zone: RolledZone) -> None:
         powerdns.remove_zone("children", zone.name)
         StoredKey.objects.filter(zone=zone.name).delete()
         zone.delete()
-    for server in ("parent", "children"):
-        powerdns.flush(server, zone.name, with_recursors=False)
+    spreading.announce("parent", nursery("drill").name, at=zone.name, with_recursors=False)
+    spreading.announce("children", zone.name, with_recursors=False)
 
 
 def _publish_ordinary(plan: Plan, changed: str) -> None:

@@ -1,5 +1,6 @@
 """The rollovers that zones/rollovers.toml asks for, and what is left to do when a drill is over."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -7,6 +8,7 @@ from django.db.models import Q
 
 from pqdns.drills import stages
 from pqdns.drills.stages import KeySet, algorithm_of
+from pqdns.lookup import NoAnswer
 from webapp.drills import starting
 from webapp.drills.models import Drill, RolledZone
 from webapp.drills.policy import policy, rolling_zone
@@ -46,7 +48,7 @@ def _wind_up(name: str, now: datetime) -> None:
     if zone.is_ordinary:
         # A failed roll stays at its stage, which is safe, until a maintainer resumes it.
         if last.state != "failed":
-            _hand_back(zone)
+            hand_back(zone)
         return
     is_dual = len({algorithm_of(label) for label in last.roll.stage.content.keys}) > 1
     if zone.is_under_the_domain or now < last.ended_at + (KEPT_IF_DUAL if is_dual else KEPT):
@@ -59,13 +61,12 @@ def _wind_up(name: str, now: datetime) -> None:
             serving.remove(zone)
 
 
-def _hand_back(zone: RolledZone) -> None:
-    """The keys that the roll ended with become the zone's own."""
+def hand_back(zone: RolledZone) -> None:
+    """The keys that it signs with become the zone's own."""
     with locked(f"publish {zone.name}"), transaction.atomic():
-        keys = StoredKey.objects.filter(
-            zone=zone.name, algorithm=algorithm_of(min(zone.content.keys))
-        )
-        keys.update(is_current=Q(label__in=zone.content.keys))
+        content = zone.content
+        keys = StoredKey.objects.filter(zone=zone.name, algorithm=algorithm_of(min(content.keys)))
+        keys.update(is_current=Q(label__in=content.key_signers | content.data_signers))
         zone.delete()
     if zone.name in plans():
         upkeep.publish_if_due(plans()[zone.name])
@@ -98,30 +99,36 @@ def _roll_old_keys(now: datetime) -> None:
     taken_back = Drill.objects.filter(state="rolled-back", ended_at__gt=now - AFTER_A_ROLLBACK)
     healthy = {
         zone.name
-        for zone in Zone.objects.filter(case__in=policy().cases)
+        for zone in Zone.objects.filter(case__in=[*policy().cases, "parent"])
         if zone.health == "healthy"
     }
     free = healthy - busy - set(taken_back.values_list("zone", flat=True))
     is_old = Q(ksk=False, made_at__lt=now - timedelta(days=policy().zsk_days))
     is_old |= Q(made_at__lt=now - timedelta(days=policy().ksk_days))
     for key in StoredKey.objects.filter(is_old, zone__in=free, is_current=True).order_by("made_at"):
-        plan = plans()[key.zone]
-        # Two keys of some algorithms never fit in a message.
-        if room > 0 and key.zone in free and plan.algorithm and not plan.algorithm.combined_key:
-            _start_roll(plan, "ksk" if key.ksk else "zsk", plan.algorithm.name)
+        if room > 0 and key.zone in free and can_roll(plans()[key.zone]):
+            # It is tried again when every server answers.
+            with suppress(NoAnswer):
+                start_roll(plans()[key.zone], key, ACTOR)
             room, free = room - 1, free - {key.zone}
 
 
-def _start_roll(plan: Plan, kind: str, algorithm: str) -> None:
+def can_roll(plan: Plan) -> bool:
+    # Two keys of some algorithms never fit in a message.
+    has_room = plan.algorithm and not plan.algorithm.combined_key
+    return bool(has_room) and plan.case.is_plain and plan.name != "."
+
+
+def start_roll(plan: Plan, replaced: StoredKey, actor: str) -> Drill:
+    kind, algorithm = "ksk" if replaced.ksk else "zsk", replaced.algorithm
+    ttl = observe(plan.name).observed.ttls.data
     with locked(f"publish {plan.name}"), transaction.atomic():
         keys = list(StoredKey.objects.filter(zone=plan.name, algorithm=algorithm, is_current=True))
         for key in keys:
             key.label = key.label or stages.new_label("ksk" if key.ksk else "zsk", algorithm)
             key.save(update_fields=["label"])
         old = KeySet(*(frozenset(k.label for k in keys if k.ksk == ksk) for ksk in (True, False)))
-        zone = RolledZone(
-            name=plan.name, is_ordinary=True, ttl=observe(plan.name).observed.ttls.data
-        )
+        zone = RolledZone(name=plan.name, is_ordinary=True, ttl=ttl)
         zone.content, zone.parent_ds = old.alone, [key.ds_data for key in keys if key.ksk]
         zone.save()
-        starting.begin(zone, kind, stages.lay_out(kind, old, algorithm), algorithm, ACTOR)
+        return starting.begin(zone, kind, stages.lay_out(kind, old, algorithm), algorithm, actor)

@@ -3,8 +3,9 @@
 import logging
 import time
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -24,18 +25,25 @@ log = logging.getLogger(__name__)
 # A move takes up to four: decide, publish, update the parent, and see all that served.
 ROUNDS = 4
 SECONDS_BETWEEN_TURNS = (2, 60)
+# Each of the domain's turns asks servers that are not ours.
+REGISTRY_PAUSE = timedelta(seconds=60)
 
 
 def take_turn(drill_id: str) -> None:
     """Safe to run twice, or to cut short anywhere. The lock keeps other workers off the zone."""
     name = Drill.objects.values_list("zone", flat=True).get(id=drill_id)
+    under_way = Drill.objects.filter(id=drill_id, state__in=UNDER_WAY)
     with locked(f"roll {name}", wait=False) as is_ours:
+        if not is_ours:
+            return
         try:
-            for _ in range(ROUNDS if is_ours else 0):
+            for _ in range(ROUNDS):
                 if not _round(drill_id, name):
                     break
+            under_way.exclude(problem="").update(problem="")
         except NoAnswer as error:
-            log.warning("drill %s waits: %s", drill_id, error)
+            pause = REGISTRY_PAUSE if name == settings.DOMAIN else timedelta()
+            under_way.update(problem=f"It waits: {error}.", next_turn_at=timezone.now() + pause)
         except (Unfit, CannotUnseal, InputError) as error:
             log.error("drill %s fails: %s", drill_id, error)
             with transaction.atomic():

@@ -6,11 +6,11 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.conf import settings
-
 from pqdns import Algorithm, Key, algorithm_named
 from pqdns._native import ds_data, key_tag
+from pqdns.keys import data_of_ds
 from pqdns.probe.kit import CLASSICAL, DUAL_ROLES, FRESH, RUNGS, Kit, Part, Question
+from webapp.hosts import shown
 
 from ..building import CheckedZone, build
 from ..catalogue import Plan, cases
@@ -48,7 +48,7 @@ def make(
     plan = Plan(name, "children", case_name, case, algorithm)
     own = [key.for_zone(name) for each in plan.algorithms for key in keys[each]]
     rungs = {kit.name(Question(part, str(size))): size for size in RUNGS if part.role == "ladder"}
-    lines = [f"{rung} A {settings.SERVERS['children']}" for rung in rungs]
+    lines = [f"{rung} A {shown('children').address}" for rung in rungs]
     zone = build(plan, "\n".join([plan.records(int(now.timestamp())), *lines]), own, now, lifetime)
 
     if part.role == "unknown-algorithm":
@@ -57,7 +57,7 @@ def make(
         zone = _padded(zone, own, _like(algorithm_named(part.algorithm)))
     elif rungs:
         zone = _padded(zone, own, _to_sizes(rungs, name))
-    return Delegated(zone, [key.ds.partition(" DS ")[2] for key in own if key.ksk and case.signed])
+    return Delegated(zone, [data_of_ds(key.ds) for key in own if key.ksk and case.signed])
 
 
 def _like(row: Algorithm) -> Callable[[str, str], int]:

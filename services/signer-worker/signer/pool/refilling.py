@@ -6,7 +6,8 @@ import os
 import time
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from functools import cache
+from functools import lru_cache
+from itertools import takewhile
 
 import dns.name
 import dns.rdatatype
@@ -18,12 +19,12 @@ from django.utils import timezone
 from pqdns import ALGORITHMS, Key
 from pqdns.lookup import NoAnswer, Question, ask
 from pqdns.probe.kit import FRESH, PARTS, SECRET_LENGTH, STANDING, Kit, Part
-from pqdns.servers import Server
+from webapp.hosts import ours, shown
 from webapp.probe.models import PooledKit, Run
 
-from .. import powerdns, publishing, vault
+from .. import powerdns, publishing, secondaries, spreading, vault
 from ..catalogue import nursery
-from ..models import StandingZones
+from ..models import StandingZones, StoredKey
 from . import making
 
 # Raise it when making.py changes what it makes.
@@ -53,7 +54,8 @@ def refill() -> None:
 def _keep_standing_zones(now: datetime) -> datetime:
     """Gives when their signatures end."""
     parent, lifetime = nursery("probe"), settings.SIGNATURE_LIFETIME
-    last = StandingZones.objects.filter(fingerprint=_fingerprint()).first()
+    fingerprint = _fingerprint()
+    last = StandingZones.objects.filter(fingerprint=fingerprint).first()
     if last and last.signed_at <= now < last.signed_at + lifetime / 2:
         return last.signed_at + lifetime
     made = _made(Kit(settings.DOMAIN, ""), STANDING, now)
@@ -64,9 +66,9 @@ def _keep_standing_zones(now: datetime) -> datetime:
             PooledKit.objects.all().delete()
         _publish(made, are_new=not last)
         StandingZones.objects.all().delete()
-        StandingZones.objects.create(fingerprint=_fingerprint(), signed_at=now)
+        StandingZones.objects.create(fingerprint=fingerprint, signed_at=now)
     for server in (parent.server, "children"):
-        powerdns.flush(server, parent.name)
+        spreading.flush(server, parent.name)
     return now + lifetime
 
 
@@ -81,7 +83,8 @@ def _add_kit(standing_until: datetime) -> None:
 
 
 def _made(kit: Kit, parts: Iterable[Part], now: datetime) -> list[making.Delegated]:
-    return [making.make(kit, part, _keys(), now, settings.SIGNATURE_LIFETIME) for part in parts]
+    keys = _keys()
+    return [making.make(kit, part, keys, now, settings.SIGNATURE_LIFETIME) for part in parts]
 
 
 def _publish(made: list[making.Delegated], *, are_new: bool) -> None:
@@ -92,18 +95,22 @@ def _publish(made: list[making.Delegated], *, are_new: bool) -> None:
 
 
 def _release_served() -> bool:
-    """Lets the webapp hand out the kits that the server has taken up. True if none is left."""
-    server = Server(settings.SERVERS["children"], source=settings.CHECK_SOURCE)
-    for pooled in PooledKit.objects.filter(is_served=False).order_by("made_at"):
-        zone = dns.name.from_text(Kit(settings.DOMAIN, pooled.secret).zone(Part("unsigned")))
-        try:
-            if not ask(server, Question(zone, dns.rdatatype.SOA, recurse=False)).message.answer:
-                return False
-        except NoAnswer:
-            return False
-        pooled.is_served = True
-        pooled.save(update_fields=["is_served"])
-    return True
+    """Lets the webapp hand out the kits that every server has taken up. True if none is left."""
+    waiting = list(PooledKit.objects.filter(is_served=False).order_by("made_at"))
+    try:
+        if served := list(takewhile(_is_served, waiting)):
+            for server in secondaries.SERVERS:
+                secondaries.confirm(server, flush=nursery("probe").name)
+    except NoAnswer:
+        return False
+    PooledKit.objects.filter(pk__in=[pooled.pk for pooled in served]).update(is_served=True)
+    return served == waiting
+
+
+def _is_served(pooled: PooledKit) -> bool:
+    zone = dns.name.from_text(Kit(settings.DOMAIN, pooled.secret).zone(Part("unsigned")))
+    question = Question(zone, dns.rdatatype.SOA, recurse=False)
+    return bool(ask(ours("children"), question).message.answer)
 
 
 def _clear_away(now: datetime) -> None:
@@ -116,18 +123,25 @@ def _clear_away(now: datetime) -> None:
     Run.objects.filter(report=None, started_at__lt=now - KEPT_AFTER_USE).delete()
 
 
-@cache
+def key_holder() -> str:
+    """The name that the keys of all kits are stored under."""
+    return f"kits.{nursery('probe').name}"
+
+
 def _keys() -> dict[str, list[Key]]:
-    stored = vault.keys_for(f"kits.{nursery('probe').name}", [row.name for row in ALGORITHMS])
+    return _opened(tuple(vault.keys_for(key_holder(), [row.name for row in ALGORITHMS])))
+
+
+@lru_cache(maxsize=1)
+def _opened(stored: tuple[StoredKey, ...]) -> dict[str, list[Key]]:
     return {
         row.name: [vault.unseal(key) for key in stored if key.algorithm == row.name]
         for row in ALGORITHMS
     }
 
 
-@cache
 def _fingerprint() -> str:
     texts = [path.read_text() for path in sorted(settings.ZONE_DATA.glob("records/probe-*"))]
     keys = [key.dnskey for keys in _keys().values() for key in keys]
-    made_from = [REVISION, PARTS, texts, keys, settings.SERVERS, settings.SIGNATURE_LIFETIME]
+    made_from = [REVISION, PARTS, texts, keys, shown("children"), settings.SIGNATURE_LIFETIME]
     return hashlib.sha256(repr(made_from).encode()).hexdigest()

@@ -15,11 +15,14 @@ class Command(BaseCommand):
         action = parser.add_mutually_exclusive_group(required=True)
         action.add_argument("server", nargs="?", help="ADDRESS or ADDRESS#PORT")
         action.add_argument("--remove", action="store_true")
+        parser.add_argument(
+            "--watch", action="store_true", help="probe it on a schedule, and publish its history"
+        )
 
-    def handle(self, *_: Any, name: str, server: str | None, **__: Any) -> None:
+    def handle(self, *_: Any, name: str, server: str | None, watch: bool, **__: Any) -> None:
         try:
             if server:
-                ListedResolver.put(name, server)
+                ListedResolver.put(name, server, watch=watch)
             elif not ListedResolver.remove(name):
                 raise CommandError(f"no listed resolver is named {name!r}")
         except InputError as error:

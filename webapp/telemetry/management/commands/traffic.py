@@ -18,6 +18,7 @@ from pqdns.errors import NoAnswer
 from pqdns.lookup import Question
 from pqdns.servers import Server
 
+from ....hosts import is_public, ours
 from ....settings import setting
 from ....zones.models import Zone
 
@@ -38,6 +39,8 @@ class Command(BaseCommand):
     def handle(self, *_: Any, rounds: int, **__: Any) -> None:
         if not 1 <= rounds <= MAX_ROUNDS:
             raise CommandError(f"--rounds must be from 1 to {MAX_ROUNDS}")
+        if is_public():
+            raise CommandError("made-up traffic would spoil a public test bed's figures")
         if not (installed := resolvers.installed()):
             raise CommandError("none of Unbound, BIND and Knot Resolver is installed")
         zones = list(Zone.objects.filter(server="children"))
@@ -47,7 +50,7 @@ class Command(BaseCommand):
         def run(number: int) -> list[object]:
             stock, buffer, asked = runs[number]
             # Each is a network of its own, with its own budget and its own row of resolvers.
-            network = f"{settings.RESOLVER.rsplit('.', 2)[0]}.{200 + number}"
+            network = f"{ours('resolver').address.rsplit('.', 2)[0]}.{200 + number}"
             files = Path(setting("ROOT_HINTS")), Path(setting("TRUST_ANCHOR"))
             verdicts: Counter[str] = Counter()
             for _ in range(rounds):

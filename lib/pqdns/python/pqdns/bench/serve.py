@@ -31,6 +31,8 @@ RANDOM_NAMES_A_SECOND = 150_000
 # About what PowerDNS on PostgreSQL answers, which sets how long a large zone takes to be cached.
 MISSES_A_SECOND = 1000
 MAX_RANDOM_NAMES = 1_000_000
+OURS = ("pqdns", "secondary")
+SECONDARY_TIMES_POWERDNS = 10
 MAX_MEMORY_BYTES = 256_000_000
 Result = dict[str, Any]
 
@@ -71,7 +73,10 @@ def measure(url: str | None, options: Options) -> dict[str, Any]:
                 "knot": knot,
                 "powerdns": powerdns,
             }
-            peers.wait_for_zones(servers["pqdns"], list(files))
+            if secondary := os.environ.get("PQDNS_SECONDARY"):
+                servers["secondary"] = Server(secondary, source=source)
+            for name in servers.keys() & OURS:
+                peers.wait_for_zones(servers[name], list(files))
             results = [
                 _compare(servers, name, zone, load, options, folder)
                 for name, zone in zones.items()
@@ -89,7 +94,7 @@ def measure(url: str | None, options: Options) -> dict[str, Any]:
 
 
 def print_report(report: Mapping[str, Any]) -> None:
-    servers = ("pqdns", "knot", "powerdns")
+    servers = [name for name in (*OURS, "knot", "powerdns") if name in report["results"][0]]
     heading = [
         "ALGORITHM",
         "LOAD",
@@ -175,6 +180,16 @@ def _targets(results: Sequence[Result], memory: int) -> Iterator[dict[str, objec
                     "measured": f"{ratio:.2f}x",
                     "met": ratio >= factor,
                 }
+        if "secondary" in result and result["names"] == "random" and result["powerdns"]["answers"]:
+            ratio, to_knot = (
+                result["secondary"]["answers"] / result[peer]["answers"]
+                for peer in ("powerdns", "knot")
+            )
+            yield {
+                "target": f"{what}: a secondary {SECONDARY_TIMES_POWERDNS}x powerdns",
+                "measured": f"{ratio:.2f}x, and {to_knot:.2f}x knot",
+                "met": ratio >= SECONDARY_TIMES_POWERDNS,
+            }
     yield {
         "target": f"the edge under {MAX_MEMORY_BYTES // 10**6} MB",
         "measured": f"{memory // 10**6} MB",

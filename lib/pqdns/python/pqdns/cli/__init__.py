@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from .._native import InputError
 from ..errors import NoAnswer
-from . import algorithms, bench, drill, keygen, lookup, probe, sign, verify
+from . import algorithms, bench, doctor, drill, keygen, lookup, probe, sign, verify
 from .output import Exit, complain
 
-COMMANDS = (algorithms, keygen, sign, verify, lookup, probe, drill, bench)
+COMMANDS = (algorithms, keygen, sign, verify, lookup, probe, drill, doctor, bench)
 INTERRUPTED = 130
 
 

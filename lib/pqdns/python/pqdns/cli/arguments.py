@@ -7,6 +7,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
+from .._native import InputError
+
 MAX_THREADS = 1024
 TIME_FORMATS = "ISO 8601 or YYYYMMDDHHMMSS, in UTC unless it says otherwise"
 
@@ -27,6 +29,12 @@ def add_zone_file(parser: argparse.ArgumentParser) -> argparse.Action:
 def add_url(parser: argparse.ArgumentParser) -> None:
     default = os.environ.get("PQDNS_URL")
     parser.add_argument("--url", default=default, help="the test bed; default: $PQDNS_URL")
+
+
+def url_of(arguments: argparse.Namespace) -> str:
+    if not arguments.url:
+        raise InputError("say which test bed to use, with --url or PQDNS_URL")
+    return str(arguments.url)
 
 
 def token_for(url: str) -> str | None:

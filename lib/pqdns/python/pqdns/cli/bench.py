@@ -6,7 +6,7 @@ from .arguments import add_url, count_up_to
 from .output import Exit, print_json, print_table
 
 BENCHMARKS = {
-    "serve": "dnsperf against the edge, stock PowerDNS on PostgreSQL, and Knot",
+    "serve": "dnsperf against the edge, a secondary, stock PowerDNS on PostgreSQL, and Knot",
     "resolvers": "the probe's verdicts on each installed stock resolver",
 }
 MAX_SECONDS, MAX_ROUNDS, MAX_DELEGATIONS = 60, 15, 100_000

@@ -10,7 +10,7 @@ from typing import Any
 from .._native import InputError
 from ..drills.choices import METHODS, MISTAKES, ORDERS, OUTCOMES, UNDER_WAY
 from ..errors import NoAnswer
-from .arguments import add_url, token_for
+from .arguments import add_url, token_for, url_of
 from .output import Exit, complain, print_json, print_table
 
 ABOUT = {
@@ -62,8 +62,7 @@ def run(arguments: argparse.Namespace) -> Exit:
 
     from .. import api
 
-    if not arguments.url:
-        raise InputError("say which test bed to use, with --url or PQDNS_URL")
+    url_of(arguments)
     url, action, token = arguments.url, arguments.action, token_for(arguments.url)
     if action == "list":
         (print_json if arguments.json else _print_list)(api.get(url, "drills", {}))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .._native import InputError
 from ..algorithms import algorithm_named
 from ..errors import NoAnswer
-from .arguments import add_url, token_for
+from .arguments import add_url, token_for, url_of
 from .output import Exit, Progress, complain, print_json, print_table
 
 if TYPE_CHECKING:
@@ -41,8 +41,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     from ..probe import junit, saved
     from .whole_file import whole_file
 
-    if not arguments.url:
-        raise InputError("say which test bed to use, with --url or PQDNS_URL")
+    url_of(arguments)
     resolvers = _resolvers(arguments)
     earlier = saved.read_reports(arguments.compare) if arguments.compare else None
     # Opened first, so that a wrong path is told before the work and not after it.

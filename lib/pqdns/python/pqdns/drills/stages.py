@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple, Self
 
 from .._native import InputError, dnskey_answer_bytes
 from ..algorithms import algorithm_named
+from ..sizes import MAX_MESSAGE_BYTES
 from .choices import METHODS, MISTAKES
 
-MAX_MESSAGE_BYTES = 65_535
 Role = Literal["ksk", "zsk", "csk"]
 # A key is known by a label, ROLE/ALGORITHM/TOKEN, before it is made.
 Keys = frozenset[str]

@@ -107,6 +107,10 @@ def chain_of_trust(resolver: Server, question: Question, anchors: Sequence[Ds]) 
     return walk.links
 
 
+def is_digest_of(ds: Ds, zone: dns.name.Name, key: Dnskey) -> bool:
+    return ds_data(str(zone), _wire(key), ds.digest_type) == _wire(ds)
+
+
 def _usable(message: Message) -> Message:
     if message.rcode() in (dns.rcode.NOERROR, dns.rcode.NXDOMAIN):
         return message
@@ -201,8 +205,7 @@ class _Walk:
         return "good" if "good" in results else next(iter(results), "no-key")
 
     def _matches(self, key: Dnskey, ds: Ds) -> bool:
-        has_tag = ds.key_tag == self.keys[key]
-        return has_tag and ds_data(str(self.zone), _wire(key), ds.digest_type) == _wire(ds)
+        return ds.key_tag == self.keys[key] and is_digest_of(ds, self.zone, key)
 
     def _summary(self, key: Dnskey, has_ds: bool) -> KeySummary:
         role = "KSK" if key.flags & SEP_FLAG else "ZSK"

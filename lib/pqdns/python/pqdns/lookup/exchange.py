@@ -15,9 +15,9 @@ import dns.rdatatype
 from .._native import InputError
 from ..errors import NoAnswer
 from ..names import pasted_name
-from ..servers import DNS_PORT, Server
+from ..servers import Server
+from ..sizes import SAFE_UDP_BYTES
 
-SAFE_UDP_BYTES = 1232
 BUFFER_SIZES = range(512, 1 << 16)
 TIMEOUT_SECONDS = 4.0
 
@@ -64,8 +64,7 @@ class Question:
             "+tcp": self.tcp,
             f"+bufsize={self.bufsize}": self.bufsize != SAFE_UDP_BYTES,
         }
-        words = ["dig", f"@{server.address}"]
-        words += ["-p", str(server.port)] if server.port != DNS_PORT else []
+        words = ["dig", *server.for_dig.split()]
         # After -q, a name such as "-f" or "mx" cannot be taken for an option or a type.
         is_plain = name[0].isalnum() and "." in name
         words += [dns.rdatatype.to_text(self.rdtype), *([name] if is_plain else ["-q", name])]

@@ -35,7 +35,18 @@ def probe(
     """Gives the report. The resolver's address is added here, and never sent to the test bed."""
     wishes = {"algorithms": list(algorithms), "counted": counted}
     state = api.post(url, "probes", wishes, token=token, patience=POOL_WAIT_SECONDS)
-    started, path, pace = time.monotonic(), f"probes/{state['id']}/attempts", state["pace"]
+    path = f"probes/{state['id']}/attempts"
+    return conduct(state, lambda told: api.post(url, path, {"attempts": told}), resolver, progress)
+
+
+def conduct(
+    state: dict[str, Any],
+    advance: Callable[[list[dict[str, Any]]], dict[str, Any]],
+    resolver: Resolver,
+    progress: Callable[[float], object] | None = None,
+) -> dict[str, Any]:
+    """Takes a run that has started to its end."""
+    started, pace = time.monotonic(), state["pace"]
     asked: set[str] = set()
     flying: dict[Future[dict[str, Any]], float] = {}
     landed: list[dict[str, Any]] = []
@@ -54,7 +65,7 @@ def probe(
                 landed.append(future.result())
             is_idle = not flying and all(q["id"] in asked for q in state["questions"])
             if is_idle or (landed and time.monotonic() - told_at > GATHER_SECONDS):
-                state, landed = api.post(url, path, {"attempts": landed}), []
+                state, landed = advance(landed), []
                 told_at = time.monotonic()
                 if progress:
                     progress(state["share_done"])

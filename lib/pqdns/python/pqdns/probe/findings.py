@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..sizes import SAFE_UDP_BYTES
 from .kit import DUAL_ROLES
-from .traces import SAFE_UDP_BYTES, Trace, Traces
+from .traces import Trace, Traces
 from .verdict import lacks_tcp, validates_p256
 
 TITLES = {

@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
+from ..sizes import SAFE_UDP_BYTES
 from .evidence import Attempt, Evidence, Exchange
 from .kit import FRESH, Question, Role
 from .plan import PROMPT_MS
 
-SAFE_UDP_BYTES = 1232
 # A control's answer can differ by this much from the one that it stands for.
 SIZE_TOLERANCE = 100
 OUR_LIMITS = ("budget", "busy", "unproved")

@@ -66,12 +66,7 @@ class Resolver:
 
     @classmethod
     def of_the_system(cls) -> Self:
-        import dns.resolver
-
-        try:
-            return cls.from_text(str(dns.resolver.Resolver().nameservers[0]))
-        except dns.resolver.NoResolverConfiguration:
-            raise InputError("this system names no resolver; give one with --resolver") from None
+        return cls("udp", Server.of_the_system(), Trust())
 
     @property
     def host(self) -> str:

@@ -1,0 +1,1 @@
+"""Tells the maintainers of faults that last."""
