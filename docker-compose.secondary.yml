@@ -48,7 +48,6 @@ services:
   children:
     <<: *service
     image: pqdns/auth
-    build: { <<: *build, target: auth }
     command: [services/auth/start]
     volumes: ["children-settings:/settings:ro", "children:/zones"]
 

@@ -2,6 +2,7 @@
 # `setup` and Terraform read this file too, so each address and volume stands only here.
 name: pqdns
 
+# Only the first service of each image builds it.
 x-build: &build
   context: .
   dockerfile: infra/docker/Dockerfile
@@ -98,7 +99,6 @@ services:
   prepare:
     <<: *confined
     image: pqdns/app
-    build: { <<: *build, target: app }
     command: [prepare]
     entrypoint: [enter, setup]
     healthcheck: { disable: true }
@@ -127,7 +127,6 @@ services:
   children:
     <<: *service
     image: pqdns/auth
-    build: { <<: *build, target: auth }
     command: [services/auth/start]
     volumes: ["children-settings:/settings:ro"]
     networks:
@@ -151,7 +150,6 @@ services:
   strict:
     <<: *service
     image: pqdns/recursor
-    build: { <<: *build, target: recursor }
     command: [services/recursor/start]
     volumes: ["strict-settings:/settings:ro"]
     networks:
@@ -168,7 +166,6 @@ services:
   web:
     <<: *service
     image: pqdns/app
-    build: { <<: *build, target: app }
     command: [webapp/start]
     volumes: ["web-settings:/settings:ro"]
     networks:
@@ -181,7 +178,6 @@ services:
   worker:
     <<: *service
     image: pqdns/app
-    build: { <<: *build, target: app }
     command: [services/signer-worker/start]
     stop_signal: SIGKILL
     volumes: ["worker-settings:/settings:ro"]
@@ -196,7 +192,6 @@ services:
   drills:
     <<: *service
     image: pqdns/app
-    build: { <<: *build, target: app }
     command: [services/signer-worker/start, drills]
     stop_signal: SIGKILL
     volumes: ["drills-settings:/settings:ro"]
@@ -222,7 +217,6 @@ services:
   scheduler:
     <<: *service
     image: pqdns/app
-    build: { <<: *build, target: app }
     command: [services/signer-worker/start, scheduler]
     stop_signal: SIGKILL
     volumes: ["scheduler-settings:/settings:ro"]
@@ -232,7 +226,6 @@ services:
   alerts:
     <<: *service
     image: pqdns/app
-    build: { <<: *build, target: app }
     command: [services/signer-worker/start, alerts]
     stop_signal: SIGKILL
     volumes: ["alerts-settings:/settings:ro"]

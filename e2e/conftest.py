@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -6,7 +7,7 @@ from playwright.sync_api import sync_playwright
 from pqdns import resolvers
 
 from . import lab
-from .harness import SETTINGS, fresh_bed
+from .harness import PASSPHRASE, SETTINGS, fresh_bed
 
 OFFLINE = [
     "--disable-background-networking",
@@ -61,3 +62,22 @@ def far_bed(program):
         program(name)
     with lab.new_namespace(), fresh_bed() as bed:
         yield bed
+
+
+@pytest.fixture(scope="module")
+def twin_of(bed, tmp_path_factory):
+    """Restores a backup of the shared test bed in a namespace that this thread then stays in. A
+    test may do to this one what it likes."""
+    if os.geteuid():
+        pytest.skip("network namespaces need root")
+
+    def twin(**settings):
+        backup = tmp_path_factory.mktemp("backup") / "pqdns.backup"
+        bed.testbed("backup", backup, PASSPHRASE=PASSPHRASE)
+        stack.enter_context(lab.new_namespace())
+        harness = stack.enter_context(fresh_bed(backup, **settings))
+        harness.backup = backup
+        return harness
+
+    with ExitStack() as stack:
+        yield twin

@@ -1,9 +1,11 @@
 """What the drills' tests share."""
 
 import itertools
+import json
+import time
 from datetime import datetime
 
-from .harness import eventually
+from .harness import ask, eventually, security
 
 OURS = {"pqdns", "pqdns strict"}
 WITNESSES = OURS | {"Unbound", "BIND", "Knot Resolver", "PowerDNS Recursor"}
@@ -58,3 +60,25 @@ def assert_nobody_broke(report, knowing=OURS):
 
 def reached(bed, drill, phase):
     return when(bed, drill, lambda now: now["phase"] == phase and now["phases"][-1]["served_at"])
+
+
+def hurry(bed, drill, until=lambda report: report["ended_at"]):
+    """Ends each wait of a standing roll, whose TTLs are minutes. Caches must then let go too."""
+    deadline = time.monotonic() + 300
+    with bed.database() as database:
+        while not until(report := bed.api(f"drills/{drill}")):
+            assert time.monotonic() < deadline, report["summary"]
+            if report["next"]["until"]:
+                bed.flush(report["zone"])
+                answer = ask(bed.resolver, f"www.{report['zone']}", "A", port=bed.resolver_port)
+                assert security(answer) == "secure"
+                database.execute(
+                    "UPDATE drills_drill SET stored_roll = stored_roll || %s, next_turn_at = now() "
+                    "WHERE id = %s AND stored_roll->>'ds_seen_at' IS NOT NULL",
+                    [json.dumps({"zone_seen_at": 1, "ds_seen_at": 1}), drill],
+                )
+            else:
+                poke = "UPDATE drills_drill SET next_turn_at = now() WHERE id = %s"
+                database.execute(poke, [drill])
+            time.sleep(0.5)
+    return report

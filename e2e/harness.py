@@ -25,6 +25,7 @@ from testbed.layout import API_PORT, POSTGRES_PORT
 from testbed.paths import CHECKOUT
 
 CHECK_SECONDS = 30
+PASSPHRASE = "correct horse battery staple"
 SETTINGS = {
     "NETWORK": "127.54.0",
     "WEB_PORT": "8054",
@@ -65,11 +66,11 @@ def security(answer):
 
 
 @contextmanager
-def fresh_bed(**settings):
+def fresh_bed(backup=None, **settings):
     # Not pytest's folder: PostgreSQL's user could not enter it.
     harness = Harness(Path(tempfile.mkdtemp(prefix="pqdns-test-")))
     try:
-        harness.up(**SETTINGS | settings)
+        harness.up(backup, **SETTINGS | settings)
         yield harness
     finally:
         harness.testbed("down")
@@ -77,6 +78,8 @@ def fresh_bed(**settings):
 
 
 class Harness:
+    opener, resolver_port = DIRECT, 53
+
     def __init__(self, folder):
         self.folder = folder
         self.environment = os.environ | {"PQDNS_DATA": str(folder)}
@@ -92,8 +95,9 @@ class Harness:
         assert status is None or done.returncode == status, done.stdout + done.stderr
         return done
 
-    def up(self, **settings):
-        self.greeting = self.testbed("up", "--detach", **settings).stdout
+    def up(self, backup=None, **settings):
+        command = ("restore", backup) if backup else ("up", "--detach")
+        self.greeting = self.testbed(*command, PASSPHRASE=PASSPHRASE, **settings).stdout
         self.bed, started = Bed(self.folder), self.status()
         self.url, self.token = started["web"], self.bed.secrets["token"]
         self.auth, self.resolver = started["auth"]["address"], started["resolver"]["address"]
@@ -131,7 +135,7 @@ class Harness:
         data = json.dumps(body).encode() if body else None
         url = f"{self.url}{path}?{urllib.parse.urlencode(query)}"
         try:
-            reply = DIRECT.open(
+            reply = self.opener.open(
                 urllib.request.Request(url, data, headers, method=method), timeout=60
             )
         except urllib.error.HTTPError as refusal:

@@ -1,7 +1,6 @@
 """Drills through crashes and doubled work, and the standing rollovers."""
 
 import itertools
-import json
 import os
 import signal
 import subprocess
@@ -16,7 +15,7 @@ from testbed import services
 from testbed.paths import CHECKOUT
 
 from . import drilling
-from .drilling import ended, names, start, when
+from .drilling import ended, hurry, names, start, when
 from .harness import ask, eventually, security
 from .test_drills import CONSERVATIVE, MIGRATION, tags_of
 
@@ -99,22 +98,6 @@ def test_a_rollback_from_every_phase_is_safe(bed):
         report, out = ended(bed, drill), CONSERVATIVE[: CONSERVATIVE.index(phase) + 1]
         assert (report["state"], names(report)) == ("rolled-back", out + out[-2::-1])
         drilling.assert_nobody_broke(report)
-
-
-def hurry(bed, drill):
-    """Ends each wait of a standing roll, whose TTLs are minutes. Caches must then let go too."""
-    with bed.database() as database:
-        while not (report := bed.api(f"drills/{drill}"))["ended_at"]:
-            if report["next"]["until"]:
-                bed.flush(report["zone"])
-                assert security(ask(bed.resolver, f"www.{report['zone']}", "A")) == "secure"
-                database.execute(
-                    "UPDATE drills_drill SET stored_roll = stored_roll || %s, next_turn_at = now() "
-                    "WHERE id = %s AND stored_roll->>'ds_seen_at' IS NOT NULL",
-                    [json.dumps({"zone_seen_at": 1, "ds_seen_at": 1}), drill],
-                )
-            time.sleep(0.5)
-    return report
 
 
 def test_old_keys_of_ordinary_zones_are_rolled_by_the_policy(bed):

@@ -122,9 +122,10 @@ for name in (".", "pq.example.", {name!r}):
 def test_data_of_the_first_release_opens_whole(bed):
     before = identity(bed)
     bed.testbed("manage", "resolver", "kept", "127.0.0.1#5300")
-    for service in ("worker", "drills", "witnesses"):
+    for service in ("worker", "drills", "witnesses", "alerts"):
         supervisor.control(bed.bed).stopProcess(service)
-    later = dict.fromkeys(("telemetry", "edge", "probe", "drills", "sessions"), "zero")
+    newer_apps = ("telemetry", "edge", "probe", "drills", "sessions", "operations")
+    later = dict.fromkeys(newer_apps, "zero") | {"lookup": "0001"}
     with bed.database() as database:
         database.execute("DROP SCHEMA edge, findings CASCADE")
         database.execute("DELETE FROM signer_storedkey WHERE NOT is_current")
@@ -133,7 +134,7 @@ def test_data_of_the_first_release_opens_whole(bed):
         # As that release made it: without the case's `fragments`.
         database.execute("UPDATE zones_zone SET fingerprint = md5(fingerprint)")
     secrets = bed.folder / "secrets.json"
-    newer = ("edge", "grafana", "cookie", "runs")
+    newer = ("edge", "grafana", "cookie", "runs", "secondary", "transfer", "grafana-admin")
     kept = {name: value for name, value in bed.bed.secrets.items() if name not in newer}
     secrets.write_text(json.dumps(kept))
     assert re.search(r"children .* up", bed.testbed("status", status=1).stdout)

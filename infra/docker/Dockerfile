@@ -39,7 +39,7 @@ RUN xargs add-packages </tmp/libraries
 ENV PATH=/opt/pqdns/infra/docker/bin:/opt/pqdns/.build/venv/bin:/usr/local/bin:/usr/local/sbin:/usr/bin:/usr/sbin:/bin:/sbin
 WORKDIR /opt/pqdns
 ENTRYPOINT ["enter"]
-HEALTHCHECK --interval=5s --timeout=10s --start-period=120s CMD ["enter", "healthy"]
+HEALTHCHECK --interval=15s --timeout=10s --start-period=120s CMD ["enter", "healthy"]
 
 FROM runtime AS dns
 COPY --from=source /opt/pqdns/infra/docker/bin infra/docker/bin
@@ -90,7 +90,7 @@ COPY --from=source /opt/pqdns/infra/docker/bin/enter /opt/pqdns/services/postgre
 USER postgres
 ENTRYPOINT ["/opt/pqdns/enter", "/opt/pqdns/start"]
 CMD []
-HEALTHCHECK --interval=2s --start-period=120s CMD ["pg_isready", "--host=127.0.0.1"]
+HEALTHCHECK --interval=5s --start-period=120s CMD ["/opt/pqdns/enter", "pg_isready", "--host=127.0.0.1"]
 STOPSIGNAL SIGINT
 
 FROM ${REDIS_IMAGE} AS redis
@@ -99,7 +99,7 @@ ENV PQDNS_RUN=/tmp/run
 USER 10053
 ENTRYPOINT ["/opt/pqdns/enter", "/opt/pqdns/start"]
 CMD []
-HEALTHCHECK --interval=2s --start-period=30s CMD ["/opt/pqdns/enter", "sh", "-c", \
+HEALTHCHECK --interval=5s --start-period=30s CMD ["/opt/pqdns/enter", "sh", "-c", \
     "REDISCLI_AUTH=$PQDNS_REDIS_PASSWORD redis-cli -h $PQDNS_LISTEN -p $PQDNS_REDIS_PORT ping | grep PONG"]
 
 FROM ${CADDY_IMAGE} AS caddy
@@ -109,14 +109,14 @@ ENV XDG_DATA_HOME=/certificates XDG_CONFIG_HOME=/tmp
 USER 10053
 ENTRYPOINT ["/opt/pqdns/enter"]
 CMD ["caddy", "run", "--config", "/opt/pqdns/Caddyfile"]
-HEALTHCHECK --interval=5s --start-period=30s CMD ["/opt/pqdns/enter", "sh", "-c", "wget -q -O- $PQDNS_HEALTH_URL"]
+HEALTHCHECK --interval=15s --start-period=30s CMD ["/opt/pqdns/enter", "sh", "-c", "wget -q -O- $PQDNS_HEALTH_URL"]
 
 FROM ${PROMETHEUS_IMAGE} AS prometheus
 COPY --from=source /opt/pqdns/services/prometheus/prometheus.yml /etc/prometheus/
 USER nobody
 CMD ["--config.file=/etc/prometheus/prometheus.yml", "--storage.tsdb.path=/prometheus", \
     "--storage.tsdb.retention.time=90d", "--storage.tsdb.retention.size=2GB"]
-HEALTHCHECK --interval=5s --start-period=120s CMD ["wget", "-q", "-O-", "http://127.0.0.1:9090/-/ready"]
+HEALTHCHECK --interval=15s --start-period=120s CMD ["wget", "-q", "-O-", "http://127.0.0.1:9090/-/ready"]
 
 FROM ${GRAFANA_IMAGE} AS grafana
 COPY --from=source /opt/pqdns/infra/docker/bin/enter /opt/pqdns/
@@ -125,4 +125,4 @@ COPY --from=source /opt/pqdns/dashboards/provisioning /etc/grafana/provisioning
 COPY --from=source /opt/pqdns/dashboards/json /etc/grafana/dashboards
 USER 472
 ENTRYPOINT ["/opt/pqdns/enter", "/run.sh"]
-HEALTHCHECK --interval=5s --start-period=120s CMD ["wget", "-q", "-O-", "http://127.0.0.1:3000/api/health"]
+HEALTHCHECK --interval=15s --start-period=120s CMD ["wget", "-q", "-O-", "http://127.0.0.1:3000/api/health"]

@@ -39,6 +39,12 @@ def one(setting: str, typed: str) -> str:
     return str(address)
 
 
+def private(setting: str, typed: str) -> str:
+    if ":" in (address := one(setting, typed)):
+        raise StepFailed(f"PQDNS_{setting}: the private address must be an IPv4 address")
+    return address
+
+
 def several(setting: str, typed: str) -> list[Address]:
     """Each is ADDRESS or PUBLIC=LOCAL. The IPv4 ones come out first."""
     found = []

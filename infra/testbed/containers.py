@@ -23,7 +23,8 @@ INVITATION = DATA / "invitation.json"
 # Each service's volume is mounted below this, and in that service at /settings.
 HANDED_OUT = Path("/services")
 REAL_ROOT = Path("/usr/share/dns")
-DOH = Place(f"{public.LOOPBACK}.30", public.WEB_PORT)
+# A PROXY header needs both its ends in one family, so dnsdist listens in each.
+DOH, DOH_FOR_IPV6 = Place(f"{public.LOOPBACK}.30", 5384), Place("::1", 5384)
 TLS_PORT, GRAFANA_PORT = 853, 3000
 
 
@@ -100,6 +101,7 @@ def _of_the_rest(
             WEB=layout.web,
             GRAFANA=Place(public.address_of("grafana", "site"), GRAFANA_PORT),
             DOH=DOH,
+            DOH_FOR_IPV6=DOH_FOR_IPV6,
             HEALTH_ADDRESS=f"{public.LOOPBACK}.31",
             HEALTH_URL=f"http://{public.LOOPBACK}.31:{public.WEB_PORT}",
         ),
@@ -107,7 +109,7 @@ def _of_the_rest(
             HOST=name,
             LISTEN=" ".join(str(Place(address, TLS_PORT)) for address in listen),
             PLAIN=DOH._replace(port=BACKEND_PORT),
-            DOH=DOH,
+            DOH=f"{DOH} {DOH_FOR_IPV6}" if ":" in listen[-1] else DOH,
             EDGE=layout.primary.fronts["resolver"].proxied,
         ),
         "grafana": {

@@ -31,6 +31,8 @@ def server_command(bed: Bed) -> list[str | Path]:
         "listen_addresses": bed.address("storage"),
         "port": POSTGRES_PORT,
         "unix_socket_directories": "",
+        # Each transfer to a secondary takes one or two.
+        "max_connections": 300,
     }
     options = [f"--{name}={value}" for name, value in settings.items()]
     return [*AS_USER, program(bed, "postgres"), "-D", bed.folder / "postgres", *options]

@@ -84,18 +84,16 @@ def lay_out(settings: Mapping[str, str]) -> Layout:
     names = sorted(filter(SECONDARY.fullmatch, settings), key=lambda name: int(name[2:]))
     if names and "PRIVATE_ADDRESS" not in settings:
         raise StepFailed("set PQDNS_PRIVATE_ADDRESS, where the secondaries reach this machine")
-    private = addresses.one("PRIVATE_ADDRESS", settings.get("PRIVATE_ADDRESS", "127.0.0.1"))
+    private = addresses.private("PRIVATE_ADDRESS", settings.get("PRIVATE_ADDRESS", "127.0.0.1"))
     senders = (*RECURSORS, "worker", "drills", "web", "witnesses")
     sources = {service: address_of(service, "outside") for service in senders}
     primary = _primary(settings, private, sources)
     secondaries = [_secondary(name, settings[name], primary, private) for name in names]
 
     places = [p for host in (primary, *secondaries) for f in host.fronts.values() for p in f.public]
-    if twice := [place.address for place, count in Counter(places).items() if count > 1]:
-        raise StepFailed(
-            f"{twice[0]} is given twice. A server that held both the parent and the children "
-            "would never send a referral, so each needs an address of its own"
-        )
+    _check_apart(places)
+    for host in (primary, *secondaries):
+        _check_apart([place for front in host.fronts.values() for place in front.listen])
     asked = [place.address for place in places] + root_servers(settings)
     return Layout(
         domain,
@@ -110,6 +108,14 @@ def lay_out(settings: Mapping[str, str]) -> Layout:
         never_asked=NOT_ON_THE_INTERNET + [f"!{a}" for a in dict.fromkeys(asked) if ":" not in a],
         more={"PROXY": gateway_of("site"), "GRAFANA": settings["GRAFANA"]},
     )
+
+
+def _check_apart(places: list[Place]) -> None:
+    if twice := [place.address for place, count in Counter(places).items() if count > 1]:
+        raise StepFailed(
+            f"{twice[0]} is given twice. A server that held both the parent and the children "
+            "would never send a referral, so each needs an address of its own"
+        )
 
 
 def root_servers(settings: Mapping[str, str]) -> list[str]:
@@ -162,7 +168,7 @@ def _secondary(setting: str, typed: str, primary: Host, primary_address: str) ->
             f"PQDNS_{setting} has three parts, with semicolons between: its private address, "
             "its parent's addresses and its children's"
         )
-    private = addresses.one(setting, first)
+    private = addresses.private(setting, first)
     fronts = {
         name: _front(
             addresses.several(setting, servers[n]),

@@ -26,7 +26,7 @@ locals {
   project = local.compose.name
 
   services = { for name, service in local.compose.services : name => service if try(service.scale, 1) > 0 }
-  targets  = { for image, each in { for service in values(local.services) : service.image => service.build... } : image => each[0] }
+  targets  = { for service in values(local.services) : service.image => service.build if can(service.build) }
   # A service starts once the one-off containers that it waits for have ended.
   waits_for_prepare = [for name, service in local.services : name if can(service.depends_on.prepare)]
   storage           = setsubtract(keys(local.services), concat(["setup", "prepare"], local.waits_for_prepare))
@@ -85,6 +85,14 @@ resource "docker_network" "this" {
 resource "docker_volume" "this" {
   for_each = local.compose.volumes
   name     = "${local.project}_${each.key}"
+
+  dynamic "labels" {
+    for_each = { project = local.project, volume = each.key }
+    content {
+      label = "com.docker.compose.${labels.key}"
+      value = labels.value
+    }
+  }
 
   lifecycle {
     # One that a restore has made is taken over. To replace it would lose the keys.

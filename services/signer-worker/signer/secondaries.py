@@ -67,8 +67,8 @@ class _Follower:
             return ""
         if time.monotonic() - self.ordered_at >= SECONDS_BETWEEN_ORDERS:
             self.ordered_at, known = time.monotonic(), behind & held.keys()
-            # Those that it has served come first: the catalog has queued the others already.
-            orders = sorted(known, key=lambda name: not held[name])[:MANY]
+            # It has queued its new, empty zones itself. An order would put one first.
+            orders = [name for name in known if held[name] or self.zone][:MANY]
             for name in orders + [powerdns.CATALOG] * bool(wrong - known):
                 self._call("PUT", f"zones/{name}/axfr-retrieve")
         return f"it has yet to follow {min(wrong)}" + f" and {len(wrong) - 1} more" * (
@@ -93,7 +93,7 @@ def follow(server: str, zone: str | None = None, flush: str | None = None) -> di
             waited_for = [each for each, waits in zip(waited_for, still, strict=True) if waits]
             if not waited_for or time.monotonic() - started > PATIENCE_SECONDS:
                 return {each.host.name: each.problem for each in followers if each.problem}
-            time.sleep(0.03 if zone else 0.5)
+            time.sleep(0.03 if zone else SECONDS_BETWEEN_ORDERS)
             latest = powerdns.serials(server, zone)
 
 

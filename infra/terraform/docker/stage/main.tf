@@ -56,7 +56,7 @@ resource "docker_container" "this" {
   security_opts         = each.value.security_opt
   log_driver            = each.value.logging.driver
   log_opts              = each.value.logging.options
-  network_mode          = try(each.value.network_mode, var.stack.networks[keys(each.value.networks)[0]])
+  network_mode          = try(each.value.network_mode, "bridge")
 
   capabilities {
     drop = each.value.cap_drop
