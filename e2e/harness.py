@@ -101,7 +101,7 @@ class Harness:
         self.bed, started = Bed(self.folder), self.status()
         self.url, self.token = started["web"], self.bed.secrets["token"]
         self.auth, self.resolver = started["auth"]["address"], started["resolver"]["address"]
-        self.strict = started["strict_resolver"]["address"]
+        self.parent, self.strict = self.bed.address("parent"), started["strict_resolver"]["address"]
 
     def status(self):
         return json.loads(self.testbed("status", "--json", status=None).stdout)

@@ -154,6 +154,8 @@ def test_a_visitor_can_watch_but_neither_start_nor_change_a_drill(bed, page):
     page.goto("/login")
     form = {"csrfmiddlewaretoken": page.locator("[name=csrfmiddlewaretoken]").input_value()}
     form |= {"order": "resume", "way": "zsk pre-publish", "from": "p256"}
+    # As a browser does. Over HTTPS, Django wants it.
+    page.context.set_extra_http_headers({"Origin": bed.url})
     for path in ("/drills", f"/drills/{drill}"):
         reply = page.request.post(path, form=form)
         assert (reply.status, "Only a maintainer" in reply.text()) == (403, True)
@@ -194,7 +196,7 @@ def test_p256_to_mldsa44_ends_within_90_seconds_and_says_who_lost_protection(bed
     assert first["tcp_percent"] < 50 < last["tcp_percent"]
     (key,) = (k for k in ask(bed.auth, report["zone"], "DNSKEY").answer[0] if k.flags == 257)
     cds, cdnskey = (ask(bed.resolver, report["zone"], t).answer[0][0] for t in ("CDS", "CDNSKEY"))
-    (ds,) = ask(bed.bed.address("parent"), report["zone"], "DS").answer[0]
+    (ds,) = ask(bed.parent, report["zone"], "DS").answer[0]
     assert (key.algorithm, cdnskey.key, cds.digest) == (18, key.key, ds.digest)
     assert ds == dns.dnssec.make_ds(report["zone"], key, "SHA256")
 

@@ -165,7 +165,9 @@ def test_a_key_is_replaced_by_a_rollover(twin, zone, role):
     said = twin.testbed("manage", "keys", zone, "--replace", old).stdout
     again = twin.testbed("manage", "keys", zone, "--replace", old, status=1)
     assert "is in a rollover" in again.stderr
-    assert drilling.hurry(twin, said.strip().rpartition("/")[2])["state"] == "done"
+    report = drilling.hurry(twin, drill := said.strip().rpartition("/")[2])
+    assert (report["state"], drilling.names(report)[0]) == ("done", "new-key")
+    assert twin.http(f"/drills/{drill}")[0] == 200
     eventually(lambda: not ask(twin.resolver, zone, "CDS").answer)
     assert sorted(keys_of(twin, zone).values()) == ["KSK", "ZSK"]
     assert old not in {

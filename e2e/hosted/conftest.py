@@ -8,6 +8,7 @@ import yaml
 from playwright.sync_api import sync_playwright
 
 from pqdns import resolvers
+from pqdns.servers import Server
 from testbed.packages import HOSTING
 from testbed.paths import CHECKOUT
 
@@ -54,7 +55,9 @@ def site(program, tmp_path_factory):
     with ExitStack() as stack:
         internet, outer = stack.enter_context(stand_in_internet(folder))
         trusted = shutil.copy(internet.certificate, folder)
-        stack.enter_context(pytest.MonkeyPatch.context()).setenv("SSL_CERT_FILE", trusted)
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        for name in ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"):
+            patch.setenv(name, trusted)
         machine = internet.machine(1)
         with lab.inside(machine.namespace):
             engine = stack.enter_context(running_engine("primary", RESOLVER))
@@ -83,6 +86,8 @@ def playwright(site):
 
 @pytest.fixture(scope="module")
 def unbound(site, bed):
-    setup = resolvers.Setup(site.internet.root_hints, site.internet.trust_anchor, CLIENTS[2])
-    with resolvers.UNBOUND.running(setup) as server:
+    """Where the containers can ask it too."""
+    files = site.internet.root_hints, site.internet.trust_anchor
+    setup = resolvers.Setup(*files, CLIENTS[2], extra="access-control: 0.0.0.0/0 allow")
+    with resolvers.UNBOUND.running(setup, Server(CLIENTS[2], 5353)) as server:
         yield server.address, server.port

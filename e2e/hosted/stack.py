@@ -40,7 +40,7 @@ class Stack(Harness):
     def __init__(self, internet, machine, engine, folder, domain, **settings):
         self.internet, self.machine, self.engine, self.domain = internet, machine, engine, domain
         self.folder, self.url = folder, f"https://{domain.rstrip('.')}"
-        self.auth, self.resolver, self.strict = map(machine.public, (2, 3, 4))
+        self.parent, self.auth, self.resolver, self.strict = map(machine.public, (1, 2, 3, 4))
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         self.settings = SHARED | internet.settings | {"GRAFANA": "0"} | settings
         self.settings |= {
@@ -64,10 +64,10 @@ class Stack(Harness):
         found = json.loads(self.engine.docker("inspect", *names))
         return {each["Name"].split("-")[-2]: each for each in found}
 
-    def delegate(self, printed):
+    def delegate(self, printed, ds=()):
         """Gives the registrar what was printed, and waits for the site and its certificate."""
         self.records = re.findall(r"\S+ IN (?:NS|A|AAAA) \S+", printed)
-        self.internet.register(self.domain, self.records)
+        self.internet.register(self.domain, [*self.records, *ds])
         eventually(self._is_served, seconds=120)
         # Or it would be minutes before it tried again.
         self.engine.docker("restart", "pqdns-caddy-1")

@@ -81,7 +81,9 @@ def by_compose(bed, site, handed_on):
         restore = "run --rm -T -e PQDNS_PASSPHRASE setup restore".split()
         bed.compose(*restore, environment=UNLOCKED, input=handed_on["backup"], text=False)
     bed.compose("up", "--detach", "--wait")
-    bed.delegate(bed.compose("logs", "setup").stdout)
+    # The registrar still has the DS of the keys in the backup.
+    ds = handed_on["found"][0][DOMAIN] if handed_on else ()
+    bed.delegate(bed.compose("logs", "setup").stdout, ds)
     bed.restored = lasting(bed)
     bed.secure()
     yield bed

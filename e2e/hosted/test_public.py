@@ -285,7 +285,7 @@ def test_the_parents_rollover_waits_for_the_registrars_ds(bed):
         alert = inbox.wait_for("drill", "the registrar must publish")
     found = bed.doctor()
     (new,) = found["ds"]
-    assert "a rollover waits" in found["checks"]["DS"]["detail"]
+    assert "the key is changing" in found["checks"]["DS"]["detail"]
     assert new.split()[-1].lower() in alert["message"].lower()
 
     register(DOMAIN, [*bed.records, old, new[:-1] + "01"[new.endswith("0")]])

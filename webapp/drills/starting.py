@@ -51,6 +51,8 @@ def begin(
     actor: str,
     wishes: Wishes | None = None,
     drill_id: str | None = None,
+    *,
+    position: int = 0,
 ) -> Drill:
     wishes = wishes or Wishes(kind=kind)
     at_first = {algorithm_of(label) for label in laid_out[0].content.keys}
@@ -64,7 +66,7 @@ def begin(
         ttl=zone.ttl,
         mistake=wishes.mistake,
     )
-    drill.keep(engine.Roll(laid_out, "paused" if wishes.paused else "running"))
+    drill.keep(engine.Roll(laid_out, "paused" if wishes.paused else "running", position))
     AuditEntry.objects.create(actor=actor, action="start", drill=drill.id)
     return drill
 

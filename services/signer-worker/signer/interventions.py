@@ -59,7 +59,7 @@ def replace_key(name: str, tag: int, *, at_once: bool) -> str:
             raise InputError(f"{name} is in a rollover; let that end, or add --at-once")
         if not Zone.objects.filter(name=name).exists():
             raise InputError(f"{name} is switched off, and so cannot roll; add --at-once")
-        drill = standing.start_roll(plan, key, ACTOR)
+        drill = standing.start_roll(plan, key, ACTOR, is_urgent=True)
         return f"It is being rolled, with no break in validation: {settings.URL}/drills/{drill.id}"
 
     _end_roll(name, "a key of its zone was replaced")

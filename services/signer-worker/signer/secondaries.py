@@ -71,9 +71,8 @@ class _Follower:
             orders = [name for name in known if held[name] or self.zone][:MANY]
             for name in orders + [powerdns.CATALOG] * bool(wrong - known):
                 self._call("PUT", f"zones/{name}/axfr-retrieve")
-        return f"it has yet to follow {min(wrong)}" + f" and {len(wrong) - 1} more" * (
-            len(wrong) > 1
-        )
+        more = len(wrong) - 1
+        return f"it has yet to follow {min(wrong)}" + f" and {more} more" * (more > 0)
 
     def _call(self, method: str, path: str, **query: str) -> bytes:
         return controls.call(self.host, self.host.fronts[self.server].api, method, path, **query)

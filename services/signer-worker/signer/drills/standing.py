@@ -119,7 +119,8 @@ def can_roll(plan: Plan) -> bool:
     return bool(has_room) and plan.case.is_plain and plan.name != "."
 
 
-def start_roll(plan: Plan, replaced: StoredKey, actor: str) -> Drill:
+def start_roll(plan: Plan, replaced: StoredKey, actor: str, *, is_urgent: bool = False) -> Drill:
+    """If it is urgent, it leaves out the first phase, which only watches for the longest TTL."""
     kind, algorithm = "ksk" if replaced.ksk else "zsk", replaced.algorithm
     ttl = observe(plan.name).observed.ttls.data
     with locked(f"publish {plan.name}"), transaction.atomic():
@@ -131,4 +132,5 @@ def start_roll(plan: Plan, replaced: StoredKey, actor: str) -> Drill:
         zone = RolledZone(name=plan.name, is_ordinary=True, ttl=ttl)
         zone.content, zone.parent_ds = old.alone, [key.ds_data for key in keys if key.ksk]
         zone.save()
-        return starting.begin(zone, kind, stages.lay_out(kind, old, algorithm), algorithm, actor)
+        laid_out = stages.lay_out(kind, old, algorithm)
+        return starting.begin(zone, kind, laid_out, algorithm, actor, position=int(is_urgent))

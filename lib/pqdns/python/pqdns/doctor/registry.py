@@ -47,7 +47,7 @@ def ds(site: Site, resolver: Server) -> str:
             if not any(is_digest_of(record, zone, key) for key in keys):
                 raise Wrong(f"{registry} has a DS, {record.key_tag}, that matches no key")
         if {record.key_tag for record in found.ds} != wanted:
-            raise Wrong(f"a rollover waits for {registry} to have the new DS and no other")
+            raise Wrong(f"the key is changing: {registry} must have the DS below and no other")
     return f"it matches the key at {', '.join(said)}"
 
 
