@@ -95,7 +95,7 @@ def test_a_browser_probes_its_resolver(bed, browser):
     probing.wait_for_kits(bed)
     page = browser.new_page()
     page.goto(f"{bed.url}/probe")
-    expect(page.locator("#resolver")).to_have_text(wire.network_of(RESOLVER), timeout=60_000)
+    expect(page.locator("#resolver")).to_have_text(RESOLVER, timeout=60_000)
     report = bed.api(f"probes/{re.search(r'/reports/([0-9a-f]+)', page.content())[1]}")
     assert probing.verdicts(report) == probing.AS_STOCK, probing.causes(report)
 
@@ -282,7 +282,7 @@ def test_the_parents_rollover_waits_for_the_registrars_ds(bed):
         said = bed.testbed("manage", "keys", DOMAIN, "--replace", old.split()[3]).stdout
         drill = said.strip().rpartition("/")[2]
         drilling.hurry(bed, drill, lambda report: report["phase"] == "new-ds")
-        alert = inbox.wait_for("drill", "the registrar must publish")
+        alert = inbox.wait_for("drill", "The registrar must now have")
     found = bed.doctor()
     (new,) = found["ds"]
     assert "the key is changing" in found["checks"]["DS"]["detail"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Literal
 
+from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 from ninja import Schema
@@ -51,6 +52,13 @@ def _of_drills(now: datetime) -> Iterator[Fault]:
     for drill in Drill.objects.filter(Q(state="running") | Q(state="failed", zone__in=standing)):
         phase, cause = drill.phase, drill.problem
         if drill.state == "failed" and drill != Drill.objects.filter(zone=drill.zone).latest():
+            continue
+        awaits_ds = drill.roll.zone_seen_at and not drill.roll.ds_seen_at
+        if drill.zone == settings.DOMAIN and drill.state == "running" and awaits_ds:
+            # A fault of its own, so that it is sent even if the drill has stalled before.
+            ds = ", ".join(RolledZone.objects.get(name=drill.zone).parent_ds)
+            message = f"The registrar must now have this DS for {drill.zone} and no other: {ds}"
+            yield Fault(kind="drill", subject=f"{drill.id}/registrar", message=message)
             continue
         if not cause and drill.next_turn_at < now - OVERDUE:
             cause = "The worker for drills does not move it."
