@@ -131,25 +131,24 @@ def _failure(bed: Bed, name: str, what: str) -> StepFailed:
 def _wait_for_zones(bed: Bed, since: datetime) -> list[str]:
     """The worker checks a zone only once it is published and fresh."""
     say("Signing what is due, and checking every zone ...")
-    done, moved_at, reported_at = 0, time.monotonic(), time.monotonic()
+    done, moved_at, reported_at = set[str](), time.monotonic(), time.monotonic()
     while True:
         zones, now = status.fetch_zones(bed), time.monotonic()
-        checks = [
+        checked = {
             # An early check can grow old while the slow zones are signed. The next round renews it.
-            datetime.fromisoformat(zone["checked_at"])
+            zone["name"]
             for zone in zones
-            if zone["health"] != "unknown"
-        ]
-        checked = sum(at >= since for at in checks)
-        if zones and checked == len(zones):
+            if zone["health"] != "unknown" and datetime.fromisoformat(zone["checked_at"]) >= since
+        }
+        if zones and len(checked) == len(zones):
             return status.problems(zones)
-        if checked > done:
-            done, moved_at = checked, now
+        if not checked <= done:
+            done, moved_at = done | checked, now
         if now - moved_at > STALL_SECONDS or _has_failed(bed, "worker"):
             raise _failure(bed, "worker" if zones else "web", "makes no progress")
         if now - reported_at > REPORT_SECONDS:
             reported_at = now
-            say(f"  {checked} of {len(zones)} zones" if checked else "  making keys")
+            say(f"  {len(done)} of {len(zones)} zones" if done else "  making keys")
         time.sleep(0.4)
 
 

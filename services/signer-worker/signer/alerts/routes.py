@@ -19,7 +19,7 @@ from webapp.operations.faults import Fault
 from ..models import AlertRoute
 
 TIMEOUT_SECONDS = 20
-LINES_SHOWN = 20
+LINES_FOR_A_KIND = 10
 SMTP_PORTS = {"smtp": 25, "smtps": 465}
 
 
@@ -61,9 +61,13 @@ def send(route: AlertRoute, title: str, firing: Sequence[Fault], resolved: Seque
 
 
 def _lines(lead: str, faults: Sequence[Fault]) -> list[str]:
-    more = len(faults) - LINES_SHOWN
-    lines = [lead + fault.message for fault in faults[:LINES_SHOWN]]
-    return lines + [f"{lead}And {more} more."] * (more > 0)
+    """A hundred faults of one kind must not hide the only one of another."""
+    lines = []
+    for kind in dict.fromkeys(fault.kind for fault in faults):
+        messages = [fault.message for fault in faults if fault.kind == kind]
+        more = len(messages) - LINES_FOR_A_KIND
+        lines += messages[:LINES_FOR_A_KIND] + [f"And {more} more of this kind."] * (more > 0)
+    return [lead + line for line in lines]
 
 
 def _mail_server(url: SplitResult) -> EmailBackend:
